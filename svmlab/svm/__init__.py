@@ -1,0 +1,1 @@
+"""The native solver and its estimators."""

@@ -1,0 +1,30 @@
+"""The four standard kernels."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+KernelName = Literal["linear", "poly", "rbf", "sigmoid"]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """linear x·z;  poly (γ x·z + c)^d;  rbf exp(−γ‖x − z‖²);  sigmoid tanh(γ x·z + c)."""
+
+    name: KernelName = "rbf"
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 0.0
+
+    def __call__(self, X: NDArray, Z: NDArray) -> NDArray:
+        """The matrix of K(x, z) for each row x of X and z of Z."""
+        dots = X @ Z.T
+        if self.name == "linear":
+            return dots
+        if self.name == "rbf":
+            distances = (X**2).sum(1)[:, None] + (Z**2).sum(1) - 2 * dots
+            return np.exp(-self.gamma * np.maximum(distances, 0))
+        dots = self.gamma * dots + self.coef0
+        return np.tanh(dots) if self.name == "sigmoid" else dots**self.degree

@@ -1,0 +1,39 @@
+"""Fixtures for every test: no test reaches a real mirror, and real data is optional."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+# Read before any test replaces the variable.
+SUPPLIED_DATA = os.environ.get("SVMLAB_DATA") and Path(os.environ["SVMLAB_DATA"]).resolve()
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path_factory):
+    """Point svmlab at an empty data folder, so that nothing is downloaded."""
+    monkeypatch.setenv("SVMLAB_DATA", str(tmp_path_factory.getbasetemp() / "no-data"))
+    monkeypatch.delenv("SVMLAB_MIRROR", raising=False)
+
+
+def supplied(folder):
+    if SUPPLIED_DATA and (SUPPLIED_DATA / folder).is_dir():
+        return SUPPLIED_DATA / folder
+    reason = f"SVMLAB_DATA does not name a folder that holds {folder}/"
+    if os.environ.get("SVMLAB_REQUIRE_ALL_TESTS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture
+def real_data():
+    """The folder of public data sets."""
+    return supplied("real")
+
+
+@pytest.fixture
+def mnist_data(monkeypatch):
+    """The folder of MNIST archives, which svmlab is told about."""
+    folder = supplied("mnist")
+    monkeypatch.setenv("SVMLAB_DATA", str(folder.parent))
+    return folder
