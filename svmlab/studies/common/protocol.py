@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 Solver = Literal["native", "sklearn"]
 Item = TypeVar("Item")
+Data = TypeVar("Data", covariant=True)
 Json = dict[str, Any]
 
 
@@ -15,6 +16,10 @@ class StudySettings(BaseModel):
     """A config's `data:` (a `svmlab.data.source.Source`, if it has any) and `parameters:`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Loadable(Protocol[Data]):
+    def load(self) -> Data: ...
 
 
 @dataclass
@@ -28,12 +33,26 @@ class Context:
         """Yield `items`, showing progress."""
         return items
 
+    def load(self, source: Loadable[Data]) -> Data:
+        """Return `source.load()`, which must not be changed: the points of a sweep share it.
+
+        A study reads files only this way, because a worker on a cluster does not have them.
+        """
+        return source.load()
+
     def map(
-        self, work: Callable[[Any, Json], Json], data: Any, units: Sequence[Json], label: str
+        self,
+        work: Callable[[Any, Json], Json],
+        prepare: Callable[[], Any],
+        units: Sequence[Json],
+        label: str,
     ) -> list[Json]:
-        """Return `work(data, unit)` for each unit, in order.
+        """Return `work(prepare(), unit)` for each unit, in order.
 
         Units may be stored, or run in other processes. So `work` is a module-level function,
-        `data` can be pickled, and units and their results are JSON values.
+        what `prepare` returns can be pickled, and units and their results are JSON objects.
+        `prepare` is called once, or never if every unit is stored. A result that comes from the
+        store has `"reused": True`.
         """
+        data = prepare()
         return [work(data, unit) for unit in self.track(units, label)]
