@@ -1,0 +1,80 @@
+"""Making, fitting and timing the estimators that studies use."""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import sklearn.svm
+from sklearn.exceptions import ConvergenceWarning
+
+from svmlab.studies.common.protocol import Solver
+
+Formulation = Literal["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
+Outcome = TypeVar("Outcome")
+
+# LIBSVM's own cap. scikit-learn lifts it by default, so that a hard fit would never end.
+LIBSVM_MAX_ITER = 10_000_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Any
+    seconds: float
+    converged: bool
+
+
+def make_svm(solver: Solver, formulation: Formulation = "SVC", **parameters: Any) -> Any:
+    """An unfitted estimator from `svmlab.svm` or from scikit-learn."""
+    if solver == "native":
+        return getattr(_compiled_solver(), formulation)(**parameters)
+    return getattr(sklearn.svm, formulation)(**{"max_iter": LIBSVM_MAX_ITER, **parameters})
+
+
+@cache
+def _compiled_solver() -> ModuleType:
+    """Compiling here, before any estimator exists, keeps that wait out of every timing."""
+    import svmlab.svm
+
+    svmlab.svm.warm_up()
+    return svmlab.svm
+
+
+def timed(call: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, float]:
+    """The result of a call, and the seconds it took."""
+    start = time.perf_counter()
+    outcome = call(*arguments)
+    return outcome, time.perf_counter() - start
+
+
+def fit(model: Any, X: Any, y: Any = None) -> Fit:
+    """Fit `model`. Running out of iterations is recorded for the table, in place of a warning."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        _, seconds = timed(model.fit, X, y)
+    return Fit(model, seconds, _converged(model))
+
+
+def _converged(model: Any) -> bool:
+    # Read from the model, because recorded warnings get mixed up among a worker's threads.
+    if hasattr(model, "steps"):
+        return _converged(model.steps[-1][1])
+    if hasattr(model, "regressor_"):
+        return _converged(model.regressor_)
+    if hasattr(model, "estimators_"):
+        return all(map(_converged, model.estimators_))
+    if hasattr(model, "fit_status_"):
+        return bool(model.fit_status_ == 0)
+    limit, used = getattr(model, "max_iter", None), getattr(model, "n_iter_", None)
+    return limit is None or used is None or bool(np.max(used) < limit)
+
+
+def growth_exponent(sizes: Sequence[float], values: Sequence[float]) -> float | None:
+    """The p in value ∝ sizeᵖ, by least squares on logarithms. None if no line can be fitted."""
+    if len(set(sizes)) < 2 or min(values) <= 0:
+        return None
+    return float(np.polyfit(np.log(sizes), np.log(values), 1)[0])
