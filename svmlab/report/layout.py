@@ -1,0 +1,125 @@
+"""What a reader is shown of a record, the same in the terminal, Markdown and HTML."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from svmlab.report.cells import display, identity, key_of, printable
+from svmlab.report.published import Claim, as_percent
+from svmlab.report.record import Record
+from svmlab.tables import Cell, Table
+
+MAX_ROWS_SHOWN = 1000
+MARKS = {True: "✓", False: "✗"}
+
+
+class Entry(NamedTuple):
+    """Text to show and, if it is a judgement, whether it holds."""
+
+    text: str
+    holds: bool | None = None
+
+
+class Line(NamedTuple):
+    """A paragraph of prose, or a command that must stay on one line to be copied."""
+
+    text: str
+    is_command: bool
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    entries: list[Entry]
+    numeric: bool = False
+    key: bool = False
+    published: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table as text, with a column of published values after each column that has any."""
+
+    title: str
+    file_name: str
+    columns: list[Column]
+    footnote: str
+
+    @property
+    def rows(self) -> list[tuple[Entry, ...]]:
+        return list(zip(*(column.entries for column in self.columns), strict=True))
+
+
+def lay_out(table: Table, claims: Sequence[Claim] = ()) -> Sheet:
+    rows = table.rows[:MAX_ROWS_SHOWN]
+    keys = [key_of(row, table.key) for row in rows]
+    judged = {(claim.key, claim.column): claim for claim in claims if claim.table == table.name}
+    columns = []
+    for name in table.columns:
+        spec, is_key = table.formats.get(name), name in table.key
+        cells = [row.get(name) for row in rows]
+        entries = [
+            Entry(_key_text(cell, spec) if is_key else display(cell, spec)) for cell in cells
+        ]
+        numeric = any(type(cell) in (int, float) for cell in cells)
+        columns.append(Column(printable(name), entries, numeric, key=is_key))
+        beside = [judged.get((key, name)) for key in keys]
+        if any(beside):
+            entries = [_published_entry(claim, spec) for claim in beside]
+            columns.append(Column("published", entries, numeric=True, published=True))
+    file_name, hidden = printable(f"{table.name}.csv"), len(table.rows) - len(rows)
+    footnote = f"{hidden:,} more rows are in {file_name}." if hidden else ""
+    return Sheet(printable(table.title), file_name, columns, footnote)
+
+
+def sheets(record: Record) -> list[Sheet]:
+    claims = record.claims
+    return [lay_out(table, claims) for table in record.tables]
+
+
+def lines(*texts: str) -> list[Line]:
+    """Split prose at its line ends."""
+    stripped = (printable(line.strip()) for text in texts for line in text.split("\n"))
+    return [Line(line, _is_command(line)) for line in stripped if line]
+
+
+def remarks(record: Record) -> list[Line]:
+    """The run's notes, and what sets it apart from a fresh run of the stock config."""
+    extra = []
+    if record.overrides:
+        unjudged = " Published values do not apply." if record.published else ""
+        extra.append(printable(f"Run with {', '.join(record.overrides)}.{unjudged}"))
+    if record.reused:
+        extra.append("Reused from an earlier run, times included. --force computes it again.")
+    return lines(*record.notes, *extra)
+
+
+def verdicts(record: Record) -> list[Entry]:
+    """Each lesson, the count of published values that hold, and each one that does not."""
+    entries = [
+        Entry(printable(lesson.says) + (f" Not in this run: {why}." if why else ""), why is None)
+        for lesson, why in record.lesson_failures
+    ]
+    if claims := record.claims:
+        held = sum(claim.holds for claim in claims)
+        entries.append(
+            Entry(f"Published values held: {held} of {len(claims)}.", held == len(claims))
+        )
+        entries += [Entry(f"In {claim.failure}.", False) for claim in claims if claim.failure]
+    return entries
+
+
+def _is_command(line: str) -> bool:
+    return line.startswith("svmlab ") and not line.endswith(".")
+
+
+def _key_text(cell: Cell, spec: str | None) -> str:
+    """Keys keep their digits, or two rows could look like one."""
+    return identity(cell) if isinstance(cell, float) and spec is None else display(cell, spec)
+
+
+def _published_entry(claim: Claim | None, spec: str | None) -> Entry:
+    if claim is None:
+        return Entry("")
+    text = as_percent(claim.published) if spec and spec.endswith("%") else claim.published
+    return Entry(f"{printable(text)} {MARKS[claim.holds]}", claim.holds)
