@@ -1,0 +1,134 @@
+"""Imputing, scaling and encoding: every step that learns from the training rows."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
+
+from svmlab.data.dataset import Dataset, Features, Scaling
+from svmlab.data.limits import require_memory
+
+MAX_CATEGORIES = 100
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Numbers become (x − centre) / spread, with the median for a blank. After them come the text
+    columns, with one 0/1 column for each common category; any other category is all zeros.
+
+    Sparse input is not centred, which would fill it. The RBF kernel does not see a shift.
+    """
+
+    def __init__(self, scaling: Scaling = "standard", text_columns: tuple[int, ...] = ()) -> None:
+        self.scaling = scaling
+        self.text_columns = text_columns
+
+    def fit(self, X: Features, y: Any = None) -> Self:
+        numbers = self._numbers(X)
+        self.fill_ = np.zeros(numbers.shape[1])
+        if not sparse.issparse(X):
+            self.fill_ = np.array([_median(column) for column in numbers.T])
+            numbers = self._imputed(numbers)
+        self.centre_, self.spread_ = _centre_and_spread(numbers, self.scaling)
+        pairs = [(j, code) for j in self.text_columns for code in _commonest(X[:, j])]
+        self.categories_ = np.array(pairs, dtype=np.int64).reshape(-1, 2)
+        return self
+
+    def transform(self, X: Features) -> Features:
+        if sparse.issparse(X):
+            if self.scaling != "none":
+                X = X.copy()
+                X.data /= self.spread_[X.indices]
+            return X
+        numbers = self._imputed(self._numbers(X))
+        if self.scaling == "none" and not self.text_columns:
+            return numbers
+        require_memory(X.itemsize * len(X) * self.width, "The encoded data")
+        encoded = np.empty((len(X), self.width), X.dtype)
+        scaled, indicators = np.hsplit(encoded, [numbers.shape[1]])
+        np.subtract(numbers, self.centre_, out=scaled)
+        scaled /= self.spread_
+        for indicator, (j, code) in zip(indicators.T, self.categories_, strict=True):
+            indicator[:] = X[:, j] == code
+        return encoded
+
+    @property
+    def width(self) -> int:
+        """The number of columns that `transform` gives."""
+        return len(self.spread_) + len(self.categories_)
+
+    def to_arrays(self) -> dict[str, NDArray]:
+        return {
+            name: getattr(self, f"{name}_") for name in ("fill", "centre", "spread", "categories")
+        }
+
+    def restore(self, arrays: Mapping[str, NDArray], n_columns: int) -> Self:
+        """Take the state that `to_arrays` gave after a fit on `n_columns` columns."""
+        vectors = [arrays[name] for name in ("fill", "centre", "spread")]
+        self.fill_, self.centre_, self.spread_ = vectors
+        self.categories_ = arrays["categories"]
+        shape = (n_columns - len(self.text_columns),)
+        if not (
+            all(v.shape == shape and v.dtype.kind == "f" and np.isfinite(v).all() for v in vectors)
+            and (self.spread_ > 0).all()
+            and self.categories_.shape[1:] == (2,)
+            and self.categories_.dtype.kind == "i"
+            and np.isin(self.categories_[:, 0], self.text_columns).all()
+        ):
+            raise ValueError("the preprocessing does not match the columns")
+        return self
+
+    def _numbers(self, X: Features) -> Features:
+        return np.delete(X, self.text_columns, axis=1) if self.text_columns else X
+
+    def _imputed(self, numbers: NDArray) -> NDArray:
+        blank = np.isnan(numbers)
+        return (
+            np.where(blank, self.fill_.astype(numbers.dtype), numbers) if blank.any() else numbers
+        )
+
+
+def make_preprocessor(dataset: Dataset) -> Preprocessor:
+    return Preprocessor(dataset.scaling, dataset.text_columns)
+
+
+def target_scaling(dataset: Dataset, y: NDArray) -> tuple[float, float]:
+    """The centre and spread that free a regression target of its units, so that one C and one
+    epsilon suit prices and probabilities alike. `y` holds the training rows' targets."""
+    if dataset.task == "classify" or dataset.scaling == "none":
+        return 0.0, 1.0
+    centre, spread = _centre_and_spread(y[:, None], "standard")
+    return float(centre[0]), float(spread[0])
+
+
+def _median(column: NDArray) -> float:
+    filled = column[~np.isnan(column)]
+    return float(np.median(filled)) if len(filled) else 0.0
+
+
+def _commonest(codes: NDArray) -> NDArray:
+    values, counts = np.unique(codes, return_counts=True)
+    return np.sort(values[np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]])
+
+
+def _centre_and_spread(X: Features, scaling: Scaling) -> tuple[NDArray, NDArray]:
+    zeros, is_sparse = np.zeros(X.shape[1]), sparse.issparse(X)
+    if scaling == "none" or not X.shape[1]:
+        return zeros, zeros + 1
+    low, high = np.array(min_max_axis(X, 0) if is_sparse else (X.min(0), X.max(0)), dtype=float)
+    largest = np.maximum(-low, high)
+    if scaling in ("maxabs", "pixels"):
+        spread = largest if scaling == "maxabs" else zeros + largest.max()
+        return zeros, np.where(spread > 0, spread, 1)
+    if scaling == "minmax":
+        centre, spread = (low + high) / 2, (high - low) / 2
+    elif is_sparse:
+        centre, spread = zeros, np.sqrt(mean_variance_axis(X, 0)[1])
+    else:
+        centre, spread = X.mean(0, dtype=float), X.std(0, dtype=float)
+    # A constant column's spread is rounding error, which must not be magnified.
+    varies = (high - low > 1e-15 * largest) & (spread > 0)
+    return zeros if is_sparse else centre, np.where(varies, spread, 1)
