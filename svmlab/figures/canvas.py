@@ -9,6 +9,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from svmlab.figures.style import INK, LARGE, SMALL, wrapped
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ def to_png(figure: Figure) -> bytes:
     with warnings.catch_warnings():
         # A label in a script that the font lacks is drawn as boxes; the tables spell it out.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
-        figure.savefig(buffer, format="png", dpi=DOTS_PER_INCH, metadata={"Software": None})
+        figure.savefig(buffer, format="png", dpi=DOTS_PER_INCH, bbox_inches="tight")
     return buffer.getvalue()
 
 
@@ -96,7 +98,8 @@ def _look(handle: Any) -> str:
     """What tells one legend entry from another."""
     if hasattr(handle, "get_marker"):
         return str((handle.get_color(), handle.get_linestyle(), handle.get_marker()))
-    return str((type(handle), getattr(handle, "get_facecolor", str)()))
+    fill = handle.get_facecolor() if hasattr(handle, "get_facecolor") else ()
+    return str(np.ravel(fill)[:4])
 
 
 def _legend(owner: Figure | Axes, entries: dict[str, Any], inches: float, **place: Any) -> int:

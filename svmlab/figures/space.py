@@ -21,7 +21,13 @@ _SHADE = 0.12
 
 
 @dataclass(frozen=True)
-class Boundary(Panel):
+class _Square(Panel):
+    def size(self, alone: bool) -> tuple[float, float]:
+        return (5.0, 5.0) if alone else (3.6, 3.75)
+
+
+@dataclass(frozen=True)
+class Boundary(_Square):
     """Points in the plane by class, over the regions that `decision` gives to each class.
 
     `decision` maps rows to one signed value each, or to one score for each class. `lines` maps a
@@ -37,9 +43,6 @@ class Boundary(Panel):
     ringed_label: str = "support vector"
     lines: Mapping[str, Sequence[tuple[ArrayLike, float]]] = field(default_factory=dict)
     classes: Mapping[Any, str] = field(default_factory=dict)
-
-    def size(self, alone: bool) -> tuple[float, float]:
-        return (5.4, 4.6) if alone else (3.7, 3.7)
 
     def plot(self, axes: Axes) -> None:
         X = floats(self.X)
@@ -83,7 +86,7 @@ class Boundary(Panel):
 
 
 @dataclass(frozen=True)
-class Plane(Panel):
+class Plane(_Square):
     """Points in three dimensions by class, and the plane w·x + b = 0."""
 
     X: ArrayLike
@@ -93,9 +96,6 @@ class Plane(Panel):
     _: KW_ONLY
     labels: tuple[str, str, str] = ("x₁", "x₂", "x₁² + x₂²")
     projection = "3d"
-
-    def size(self, alone: bool) -> tuple[float, float]:
-        return (5.4, 4.6) if alone else (3.7, 3.7)
 
     def plot(self, axes: Any) -> None:
         X, w = floats(self.X), floats(self.w).ravel()
@@ -110,8 +110,9 @@ class Plane(Panel):
         for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), self.labels, strict=True):
             axis.set_label_text(literal(label), color=INK)
             axis.labelpad = -3
-            axis.set_pane_color("white")
+            axis.set_pane_color("#F6F6F6")
         axes.locator_params(nbins=4)
+        axes.grid(False)
         axes.tick_params(labelsize=SMALL, pad=-1)
         axes.view_init(elev=12, azim=-55)
         axes.set_box_aspect((1, 1, 0.95), zoom=0.88)

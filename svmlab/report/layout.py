@@ -1,8 +1,12 @@
 """What a reader is shown of a record, the same in the terminal, Markdown and HTML."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
+
+from rich.cells import cell_len
 
 from svmlab.report.cells import display, identity, key_of, printable
 from svmlab.report.published import Claim, as_percent
@@ -11,6 +15,8 @@ from svmlab.tables import Cell, Table
 
 MAX_ROWS_SHOWN = 1000
 MARKS = {True: "✓", False: "✗"}
+_GAP = 2
+_NARROWEST_WRAP = 22
 
 
 class Entry(NamedTuple):
@@ -34,6 +40,22 @@ class Column:
     numeric: bool = False
     key: bool = False
     published: bool = False
+
+    @cached_property
+    def full_width(self) -> int:
+        """The letters that it takes to wrap nothing."""
+        return max(self._widest_entry, cell_len(self.heading), 1)
+
+    @cached_property
+    def least_width(self) -> int:
+        """The letters that it takes if headings and long text wrap. Numbers never do."""
+        heading = max(map(cell_len, heading_pieces(self.heading)), default=1)
+        width = min(max(self._widest_entry, heading), _NARROWEST_WRAP)
+        return max(width, self._widest_entry) if self.numeric else width
+
+    @cached_property
+    def _widest_entry(self) -> int:
+        return max((cell_len(entry.text) for entry in self.entries), default=0)
 
 
 @dataclass(frozen=True)
@@ -70,6 +92,34 @@ def lay_out(table: Table, claims: Sequence[Claim] = ()) -> Sheet:
     file_name, hidden = printable(f"{table.name}.csv"), len(table.rows) - len(rows)
     footnote = f"{hidden:,} more rows are in {file_name}." if hidden else ""
     return Sheet(printable(table.title), file_name, columns, footnote)
+
+
+def split(sheet: Sheet, letters: int) -> list[Sheet]:
+    """Cut a sheet that is too wide into several, each of which repeats the key columns."""
+    keys = [column for column in sheet.columns if column.key]
+    groups: list[list[Column]] = []  # a published column stays beside ours
+    for column in sheet.columns[len(keys) :]:
+        if column.published:
+            groups[-1].append(column)
+        else:
+            groups.append([column])
+    pieces = [keys]
+    for group in groups:
+        too_wide = span([column.least_width for column in pieces[-1] + group]) > letters
+        if too_wide and len(pieces[-1]) > len(keys):
+            pieces.append(keys)
+        pieces[-1] = pieces[-1] + group
+    return [replace(sheet, columns=columns) for columns in pieces]
+
+
+def span(widths: Sequence[int]) -> int:
+    """The letters that columns of these widths take, with the gaps between them."""
+    return sum(widths) + _GAP * (len(widths) - 1)
+
+
+def heading_pieces(heading: str) -> list[str]:
+    """A heading may wrap after an underscore, a dot or a space."""
+    return re.findall(r"[^_. ]+[_. ]*|[_. ]+", heading)
 
 
 def sheets(record: Record) -> list[Sheet]:
