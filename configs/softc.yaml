@@ -1,5 +1,6 @@
 format: 1
 group: article
+order: 4
 title: The price of a violation
 summary: How C trades a wide margin against training errors
 explanation: >
@@ -25,5 +26,11 @@ tolerances:
   softc:
     margin: {relative: 1e-6}
 lessons:
-  - {says: Support vectors fall as C rises., table: softc, column: n_support, is: falling}
-  - {says: The margin narrows as C rises., table: softc, column: margin, is: falling}
+  - says: Support vectors fall as C rises.
+    table: softc
+    column: n_support
+    is: falling
+  - says: The margin narrows as C rises.
+    table: softc
+    column: margin
+    is: falling

@@ -1,0 +1,53 @@
+format: 1
+group: article
+order: 11
+title: What a kernel costs
+summary: Support vectors, memory and time as the rows grow
+explanation: >
+  With noisy labels a steady share of the rows become support vectors, and each prediction visits
+  all of them. The whole Gram matrix would grow as n². When a kernel has few features, as degree 2
+  does here, building them and fitting a linear model is as accurate and cheap to use. Both
+  solvers are timed; the chosen one supplies the counts.
+study: cost
+solver: sklearn
+
+data:
+  n_samples: 21000
+  n_features: 20
+  n_informative: 8
+  flip_y: 0.1
+  random_state: 0
+parameters:
+  sizes: [1000, 2000, 4000, 8000, 16000]
+  n_test: 5000
+  explicit_C: 0.01
+
+published:
+  growth:
+    - {n: 1000, n_support: "476", support_share: "0.48", gram_mb: "8"}
+    - {n: 2000, n_support: "855", support_share: "0.43", gram_mb: "32"}
+    - {n: 4000, n_support: "1567", support_share: "0.39", gram_mb: "128"}
+    - {n: 8000, n_support: "2762", support_share: "0.35", gram_mb: "512"}
+    - {n: 16000, n_support: "4925", support_share: "0.31", gram_mb: "2048"}
+  factors:
+    - {measure: factor, n_support: "10.3"}
+  quadratic:
+    - {model: kernel, n_support: "4511", test_accuracy: "0.910"}
+    - {model: explicit, n_features: "231", test_accuracy: "0.907"}
+lessons:
+  - says: Support vectors keep growing with the data.
+    table: growth
+    column: n_support
+    is: rising
+  - says: They stay above a quarter of the rows.
+    table: growth
+    column: support_share
+    is: above
+    than: 0.25
+  - says: Explicit features are as accurate as the kernel.
+    table: quadratic
+    column: test_accuracy
+    where: {model: explicit}
+    is: equal
+    than: {where: {model: kernel}}
+    within: 0.01

@@ -1,0 +1,133 @@
+"""What a kernel costs as the rows grow, and when explicit features are cheaper."""
+
+from typing import Any, Self, get_args
+
+import numpy as np
+from pydantic import model_validator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.svm import LinearSVC
+
+from svmlab.data.generators import (
+    Classification,
+    LargeSampleCount,
+    Points,
+)
+from svmlab.figures import Lines, draw
+from svmlab.studies.common.classroom import (
+    require_both_classes,
+)
+from svmlab.studies.common.models import fit, growth_exponent, make_svm, timed
+from svmlab.studies.common.parameters import Positive, Several
+from svmlab.studies.common.protocol import Context, Solver, StudySettings
+from svmlab.tables import Figure, Result, Row, Table
+from svmlab.textbook.dual import gram_entries
+
+TIMED = True
+
+SOLVERS: tuple[Solver, ...] = get_args(Solver)
+TIMES = [f"{solver}_{step}_seconds" for step in ("fit", "predict") for solver in SOLVERS]
+MAX_EXPLICIT_CELLS = 60_000_000
+
+
+class Parameters(StudySettings):
+    sizes: Several[LargeSampleCount]
+    n_test: LargeSampleCount = 5_000
+    explicit_C: Positive = 0.01
+
+
+class Settings(StudySettings):
+    data: Classification
+    parameters: Parameters
+
+    @model_validator(mode="after")
+    def _sizes_fit(self) -> Self:
+        n, d = max(self.parameters.sizes), self.data.n_features
+        if (needed := self.parameters.n_test + n) > self.data.n_samples:
+            raise ValueError(f"data.n_samples must cover n_test and the largest size: {needed}")
+        if max(n, self.parameters.n_test) * (d + 1) * (d + 2) // 2 > MAX_EXPLICIT_CELLS:
+            raise ValueError(
+                f"the quadratic features would pass {MAX_EXPLICIT_CELLS:,} cells; "
+                "lower data.n_features, sizes or n_test"
+            )
+        return self
+
+
+def run(settings: Settings, context: Context) -> Result:
+    parameters = settings.parameters
+    X, y = settings.data.load()
+    sizes, n_test = sorted(parameters.sizes), parameters.n_test
+    test = X[:n_test], y[:n_test]
+    subsets = [(X[n_test : n_test + n], y[n_test : n_test + n]) for n in sizes]
+    require_both_classes(subsets[0][1])
+
+    rows: list[Row] = []
+    for train in context.track(subsets, "Timing fits"):
+        n, measured = len(train[1]), _both_solvers(train, test, context.solver)
+        share, megabytes = measured["n_support"] / n, gram_entries(n) * 8 / 1e6
+        rows.append(
+            {"n": n, "n_support": None, "support_share": share, "gram_mb": megabytes} | measured
+        )
+    formats = {"support_share": ".2f", "test_accuracy": ".3f"} | dict.fromkeys(TIMES, ".3f")
+    growth = Table("growth", "An RBF SVM by training size", ("n",), rows, formats)
+
+    series: dict[str, Any] = {name: [row[name] for row in rows] for name in ["n_support", *TIMES]}
+    factors: list[Row] = [
+        {"measure": "factor"} | {name: values[-1] / values[0] for name, values in series.items()},
+        {"measure": "exponent"} | {name: growth_exponent(sizes, series[name]) for name in series},
+    ]
+    title = f"Growth from {sizes[0]:,} to {sizes[-1]:,} rows: times larger, and as a power of n"
+    quadratic = _quadratic(subsets[-1], test, parameters.explicit_C, context.solver)
+    caption = "Support vectors grow almost as fast as the data, and both times follow them."
+    return Result(
+        [
+            growth,
+            Table("factors", title, ("measure",), factors, dict.fromkeys(series, ".2f")),
+            Table("quadratic", "A degree-2 model, two ways", ("model",), quadratic, formats),
+        ],
+        [Figure("cost", caption, lambda: draw(*_panels(sizes, series)))],
+    )
+
+
+def _both_solvers(train: Points, test: Points, chosen: Solver, **kernel: Any) -> dict[str, Any]:
+    """The chosen solver's model, and the times of each solver."""
+    measured = {
+        solver: _measure(make_svm(solver, **kernel), solver, train, test) for solver in SOLVERS
+    }
+    times = {name: row[name] for name in TIMES for row in measured.values() if name in row}
+    converged = all(row["converged"] for row in measured.values())
+    return measured[chosen] | times | {"converged": converged}
+
+
+def _measure(model: Any, solver: Solver, train: Points, test: Points) -> dict[str, Any]:
+    fitted = fit(model, *train)
+    predicted, predict_seconds = timed(model.predict, test[0])
+    return {
+        "n_support": len(model.support_) if hasattr(model, "support_") else None,
+        "test_accuracy": np.mean(predicted == test[1]),
+        "converged": fitted.converged,
+        f"{solver}_fit_seconds": fitted.seconds,
+        f"{solver}_predict_seconds": predict_seconds,
+    }
+
+
+def _quadratic(train: Points, test: Points, C: float, chosen: Solver) -> list[Row]:
+    d = train[0].shape[1]
+    kernel = _both_solvers(train, test, chosen, kernel="poly", degree=2, coef0=1, gamma=1 / d)
+    features = PolynomialFeatures(2)
+    linear = LinearSVC(C=C, max_iter=20_000, random_state=0)
+    explicit = _measure(make_pipeline(features, StandardScaler(), linear), "sklearn", train, test)
+    return [
+        {"model": "kernel", "n_features": d} | kernel,
+        {"model": "explicit", "n_features": features.n_output_features_} | explicit,
+    ]
+
+
+def _panels(sizes: list[int], series: dict[str, Any]) -> list[Lines]:
+    support = {"support vectors": (sizes, series["n_support"])}
+    guides = {"every row": (sizes, sizes)}
+    panels = [Lines(support, "training rows", "support vectors", log="xy", guides=guides)]
+    for step in "fit", "predict":
+        curves = {solver: (sizes, series[f"{solver}_{step}_seconds"]) for solver in SOLVERS}
+        panels.append(Lines(curves, "training rows", f"{step} time (s)", log="xy"))
+    return panels

@@ -1,0 +1,77 @@
+"""How fit time grows with the rows, for kernel and linear models."""
+
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from svmlab.data.generators import (
+    ClassificationOfAnySize,
+    LargeSampleCount,
+)
+from svmlab.figures import Lines, draw
+from svmlab.studies.common.models import fit, growth_exponent, make_svm
+from svmlab.studies.common.parameters import Several
+from svmlab.studies.common.protocol import Context, StudySettings
+from svmlab.tables import Figure, Result, Row, Table
+
+TIMED = True
+
+MODELS = {
+    "rbf_sklearn": lambda: make_svm("sklearn"),
+    "rbf_native": lambda: make_svm("native"),
+    "linear_svc": lambda: LinearSVC(max_iter=5_000, random_state=0),
+    "logistic": lambda: LogisticRegression(max_iter=2_000),
+}
+
+
+class Parameters(StudySettings):
+    sizes: Several[LargeSampleCount]
+
+
+class Settings(StudySettings):
+    data: ClassificationOfAnySize
+    parameters: Parameters
+
+
+def run(settings: Settings, context: Context) -> Result:
+    sizes = sorted(settings.parameters.sizes)
+    rows: list[Row] = []
+    seconds: dict[str, list[float]] = {name: [] for name in MODELS}
+    for n, name in context.track([(n, name) for n in sizes for name in MODELS], "Timing fits"):
+        fitted = fit(MODELS[name](), *settings.data.sample(n))
+        support = getattr(fitted.model, "support_", None)
+        seconds[name].append(fitted.seconds)
+        rows.append(
+            {
+                "n": n,
+                "model": name,
+                "n_support": None if support is None else len(support),
+                "fit_seconds": fitted.seconds,
+                "converged": fitted.converged,
+            }
+        )
+
+    exponents: list[Row] = [
+        {"model": name, "exponent": growth_exponent(sizes, times)}
+        for name, times in seconds.items()
+    ]
+    curves = {name: (sizes, times) for name, times in seconds.items()}
+    return Result(
+        [
+            Table("scale", "Fit time by size", ("n", "model"), rows, {"fit_seconds": ".3f"}),
+            Table(
+                "growth",
+                "Fit time grows as n to this power",
+                ("model",),
+                exponents,
+                {"exponent": ".2f"},
+                timed=("exponent",),
+            ),
+        ],
+        [
+            Figure(
+                "scale",
+                "On log-log axes, the slope of each line is its growth exponent.",
+                lambda: draw(Lines(curves, "training rows", "fit time (s)", log="xy")),
+            )
+        ],
+    )

@@ -1,0 +1,54 @@
+"""A linear SVM at several prices for a margin violation."""
+
+from svmlab.data.generators import (
+    Blobs,
+)
+from svmlab.figures import draw
+from svmlab.studies.common.classroom import (
+    line_of,
+    svm_panel,
+)
+from svmlab.studies.common.models import fit, make_svm
+from svmlab.studies.common.parameters import Positive, Several
+from svmlab.studies.common.protocol import Context, StudySettings
+from svmlab.tables import Figure, Result, Row, Table
+from svmlab.textbook.geometry import (
+    margin,
+)
+
+
+class Parameters(StudySettings):
+    C: Several[Positive]
+
+
+class Settings(StudySettings):
+    data: Blobs
+    parameters: Parameters
+
+
+def run(settings: Settings, context: Context) -> Result:
+    X, y = settings.data.load()
+    fits = {
+        C: fit(make_svm(context.solver, kernel="linear", C=C), X, y) for C in settings.parameters.C
+    }
+    rows: list[Row] = [
+        {
+            "C": C,
+            "n_support": len(fitted.model.support_),
+            "margin": margin(fitted.model.coef_),
+            "train_accuracy": line_of(fitted.model).score(X, y),
+            "converged": fitted.converged,
+        }
+        for C, fitted in fits.items()
+    ]
+    formats = {"margin": ".2f", "train_accuracy": ".3f"}
+    return Result(
+        [Table("softc", "A linear SVM at each C", ("C",), rows, formats)],
+        [
+            Figure(
+                "softc",
+                "As C rises the band narrows, and fewer points are support vectors.",
+                lambda: draw(*(svm_panel(f.model, X, y, f"C = {C:g}") for C, f in fits.items())),
+            )
+        ],
+    )
