@@ -28,3 +28,9 @@ class Kernel:
             return np.exp(-self.gamma * np.maximum(distances, 0))
         dots = self.gamma * dots + self.coef0
         return np.tanh(dots) if self.name == "sigmoid" else dots**self.degree
+
+    def settings(self) -> str:
+        """The settings that this kernel uses, spelled as an estimator's arguments."""
+        used = {"linear": (), "rbf": ("gamma",), "sigmoid": ("gamma", "coef0")}
+        names = used.get(self.name, ("gamma", "degree", "coef0"))
+        return ", ".join([f"kernel={self.name!r}", *(f"{n}={getattr(self, n):g}" for n in names)])

@@ -1,0 +1,240 @@
+"""Cross-validation of a whole C × gamma grid, sharing the kernel work.
+
+One kernel matrix serves every fold, class pair and C of a gamma; one matrix of distances serves
+every gamma; and each C starts from the solution for the one below it.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import r2_score
+from sklearn.model_selection import check_cv
+
+from svmlab.svm import pairs, tiles, validation
+from svmlab.svm.base import KernelMachine, Machine, Task
+from svmlab.svm.crew import Crew, hire
+from svmlab.svm.kernels import Kernel
+from svmlab.svm.matrix import (
+    SINGLE,
+    ComputedMatrix,
+    Matrices,
+    StoredMatrix,
+    activation_of,
+    lay_out,
+)
+from svmlab.svm.rows import Features, Rows
+from svmlab.svm.solver import solve
+
+Scoring = Callable[[NDArray, NDArray], float]
+SHARING_COST = 3.0  # A cheaper entry is computed again as fast as it is read from memory.
+
+
+@dataclass(frozen=True)
+class GridScores:
+    """`scores`, `n_support` and `converged` are indexed [C, gamma, fold]. A failed cell is NaN."""
+
+    C: tuple[float, ...]
+    gamma: tuple[float | str, ...]
+    scores: NDArray
+    n_support: NDArray
+    converged: NDArray
+
+    @property
+    def best(self) -> tuple[float, float | str]:
+        """The (C, gamma) with the best mean score. A tie goes to the smaller C."""
+        means = np.nan_to_num(self.scores.mean(axis=2), nan=-np.inf)
+        row, column = min(np.argwhere(means == means.max()), key=lambda cell: self.C[cell[0]])
+        return self.C[row], self.gamma[column]
+
+
+def cross_validate_grid(
+    estimator: KernelMachine,
+    X: Any,
+    y: Any,
+    *,
+    C: Sequence[float],
+    gamma: Sequence[float | str],
+    cv: Any = 5,
+    scoring: Scoring | None = None,
+    cache_size: float = 2000,
+) -> GridScores:
+    """Score `estimator` (SVC, SVR or NuSVR) at every C and gamma, as GridSearchCV would.
+
+    `cv` is a number of folds, a splitter, or (train, test) index pairs. `scoring(truth,
+    predictions)` replaces accuracy or R². The shared matrices take up to `cache_size` MB;
+    data too large for that still gets the warm starts.
+    """
+    model = clone(estimator)
+    if not isinstance(model, KernelMachine) or "C" not in vars(model) or model._is_precomputed:
+        raise ValueError("A grid needs svmlab's SVC, SVR or NuSVR, with a built-in kernel.")
+    if not len(C) or not len(gamma):
+        raise ValueError("A grid needs at least one C and one gamma.")
+    for name, values in (("C", C), ("gamma", gamma), ("cache_size", [cache_size])):
+        for value in values:
+            validation.check_parameters(_with(model, **{name: value}))
+    X, y = model._check_training_data(X, y)
+    splits = check_cv(cv, y, classifier=is_classifier(model)).split(X, y)
+    everyone = np.arange(len(y))
+    splits = [(everyone[train], everyone[test]) for train, test in splits]
+
+    # Training rows first and by class, so that a machine reads short stretches of the matrix.
+    trains = np.zeros(len(y), bool)
+    trains[np.concatenate([train for train, _ in splits])] = True
+    order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
+    position = np.argsort(order)
+    X, y = X[order], y[order]
+    folds = [_Fold.of(model, y, np.sort(position[a]), position[b], C, scoring) for a, b in splits]
+
+    shape = (len(C), len(gamma), len(folds))
+    grid = GridScores(
+        tuple(C), tuple(gamma), np.full(shape, np.nan), np.zeros(shape, int), np.zeros(shape, bool)
+    )
+    # "scale" depends on the training rows, so each fold may have a kernel of its own.
+    cells: dict[Kernel, list[tuple[int, int]]] = {}
+    for (column, value), (number, fold) in product(enumerate(gamma), enumerate(folds)):
+        kernel = _with(model, gamma=value)._kernel_for(X[fold.train] if value == "scale" else X)
+        cells.setdefault(kernel, []).append((column, number))
+    with hire() as crew:
+        rows = lay_out(X, next(iter(cells)))
+        for kernel, matrices in _shared_matrices(list(cells), rows, trains.sum(), cache_size, crew):
+            numbers = sorted({number for _, number in cells[kernel]})
+            outcomes = _evaluate([folds[number] for number in numbers], matrices, crew)
+            for column, number in cells[kernel]:
+                cell = slice(None), column, number
+                grid.scores[cell], grid.n_support[cell], grid.converged[cell] = zip(
+                    *outcomes[numbers.index(number)], strict=True
+                )
+    return grid
+
+
+def _with(model: KernelMachine, **parameters: Any) -> Any:
+    changed = copy(model)
+    vars(changed).update(parameters)
+    return changed
+
+
+def _shared_matrices(
+    kernels: list[Kernel], rows: Rows, trainers: int, cache_size: float, crew: Crew
+) -> Iterator[tuple[Kernel, Matrices]]:
+    """Each kernel's matrices in turn, in one buffer. Kernels that overflow are left out."""
+    everyone, shape = np.arange(rows.count), (trainers, rows.count)
+    room = cache_size * 2**20 / (trainers * rows.count * SINGLE.itemsize)
+    values = base = None
+    for kernel in kernels:
+        exact = ComputedMatrix(kernel, rows, rows)
+        try:
+            rough = exact.in_single()
+        except ValueError as error:
+            warnings.warn(str(error), FitFailedWarning, stacklevel=3)
+            continue
+        if rough is None or room < 1:
+            yield kernel, Matrices(exact, rough, trust_rough=True)
+            continue
+        values = np.empty(shape, SINGLE) if values is None else values
+        if base is None and room >= 2 and len(kernels) > 1 and rough.entry_cost > SHARING_COST:
+            base = np.empty(shape, SINGLE)
+            rough.complete(base, everyone, 0, crew, base=True)
+        if base is None:
+            rough.complete(values, everyone, 0, crew)
+        else:
+            activate = partial(_activate, base, values, kernel)
+            crew.map(activate, crew.split(trainers, values.size))
+        yield kernel, Matrices(exact, StoredMatrix(values, exact.scales), trust_rough=True)
+
+
+def _activate(base: NDArray, values: NDArray, kernel: Kernel, part: slice) -> None:
+    tiles.activate(base[part].ravel(), values[part].ravel(), activation_of(kernel))
+
+
+@dataclass(frozen=True)
+class _Fold:
+    model: Any
+    train: NDArray
+    test: NDArray
+    truth: NDArray
+    tasks: list[Callable[[], Task]]
+    C: Sequence[float]
+    scoring: Scoring
+
+    @classmethod
+    def of(
+        cls,
+        model: KernelMachine,
+        y: NDArray,
+        train: NDArray,
+        test: NDArray,
+        C: Sequence[float],
+        scoring: Scoring | None,
+    ) -> "_Fold":
+        model = copy(model)
+        encoded, weights = model._encode(y[train], np.ones(len(train)))
+        targets = np.zeros(len(y), encoded.dtype)
+        targets[train] = encoded
+        tasks = model._tasks(train[weights > 0], targets, np.bincount(train, weights, len(y)))
+        default = _accuracy if is_classifier(model) else r2_score
+        return cls(model, train, test, y[test], tasks, C, scoring or default)
+
+    def path(
+        self, index: int, matrices: Matrices, sharers: int, crew: Crew
+    ) -> dict[float, tuple[Machine, NDArray]]:
+        """One machine at each C, with its decision values on the test rows."""
+        task, limits = self.tasks[index](), self.model._limits(sharers)
+        outcomes, guess, below = {}, None, 0.0
+        for C in sorted(set(self.C)):
+            matrix = matrices.exact
+            if not (machine := self.model._unopposed(task)):
+                programme = _with(self.model, C=C)._programme(task)
+                if guess is not None:
+                    guess = _stretch(guess, programme.upper - programme.lower, C / below)
+                solution = solve(programme, matrices, crew, None, limits, guess)
+                machine, guess, below = Machine.of(programme, solution), solution.beta, C
+                matrix = matrices.rough if solution.rough else matrix
+            values = matrix.product(machine.coefficients, machine.rows, self.test, crew)
+            outcomes[C] = machine, values + machine.intercept
+        return outcomes
+
+    def score(self, outcomes: list[tuple[Machine, NDArray]]) -> tuple[float, int, bool]:
+        machines, values = zip(*outcomes, strict=True)
+        predictions = values[0]
+        if is_classifier(self.model):
+            classes = self.model.classes_
+            elect = pairs.tie_breakers if self.model.break_ties else pairs.winners
+            predictions = classes[elect(np.array(values), len(classes))]
+        support = np.count_nonzero(np.bincount(np.concatenate([m.rows for m in machines])))
+        converged = all(machine.status == "converged" for machine in machines)
+        return self.scoring(self.truth, predictions), support, converged
+
+
+def _stretch(beta: NDArray, caps: NDArray, ratio: float) -> NDArray:
+    """A start for `ratio` times the last C: scaled up if most support vectors were at the cap."""
+    capped = np.count_nonzero(np.abs(beta) * ratio >= caps * (1 - 1e-9))
+    if capped <= np.count_nonzero(beta) * 0.5:
+        return beta
+    return np.where(np.abs(beta) * ratio >= caps * (1 - 1e-9), np.sign(beta) * caps, beta * ratio)
+
+
+def _accuracy(truth: NDArray, predictions: NDArray) -> float:
+    return float(np.mean(truth == predictions))
+
+
+def _evaluate(
+    folds: list[_Fold], matrices: Matrices, crew: Crew
+) -> list[list[tuple[float, int, bool]]]:
+    """For each fold and C: the score, the support vectors and whether it converged."""
+    jobs = [(fold, index) for fold in folds for index in range(len(fold.tasks))]
+    inner = crew.alone() if len(jobs) > 1 else crew
+    paths = iter(crew.map(lambda job: job[0].path(job[1], matrices, crew.size, inner), jobs))
+    outcomes = []
+    for fold in folds:
+        machines = [next(paths) for _ in fold.tasks]
+        outcomes.append([fold.score([path[C] for path in machines]) for C in fold.C])
+    return outcomes

@@ -1,0 +1,230 @@
+"""Kernel matrices as the solver sees them: products K·β, square blocks, and error bounds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmlab.svm import smo, tiles
+from svmlab.svm.crew import Crew
+from svmlab.svm.kernels import Kernel
+from svmlab.svm.rows import Features, Layout, Rows
+from svmlab.svm.tiles import Activation
+
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+BLAS_TILE = 1024  # Rows each way: enough for BLAS's full speed.
+MIRROR_COST = 2.0
+
+_FUNCTIONS = {"poly": tiles.POWER, "rbf": tiles.EXPONENTIAL, "sigmoid": tiles.TANH}
+
+
+def activation_of(kernel: Kernel) -> Activation:
+    if kernel.name == "linear":
+        return Activation()
+    coef0 = 0.0 if kernel.name == "rbf" else float(kernel.coef0)
+    return Activation(_FUNCTIONS[kernel.name], float(kernel.gamma), coef0, int(kernel.degree))
+
+
+def lay_out(X: Features, kernel: Kernel, layout: Layout | None = None) -> Rows:
+    distances = kernel.name == "rbf"
+    return Rows(X, layout or Layout.choose(X, centre=distances), distances)
+
+
+def rounding_scales(kernel: Kernel, rows: Rows) -> NDArray:
+    """s, such that K(x, z) is rounded by about machine epsilon · s(x) · s(z)."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if kernel.name == "linear":
+            squares = rows.lengths
+        elif kernel.name == "poly":
+            largest = kernel.gamma * rows.lengths + abs(kernel.coef0)
+            squares = max(kernel.degree, 1) * largest**kernel.degree
+        else:
+            squares = 1 + 2 * kernel.gamma * rows.lengths + abs(kernel.coef0)
+    if not squares.max(initial=0) < 1e290:
+        raise ValueError(
+            f"The kernel overflows on this data with {kernel.settings()}. "
+            "Scale the features (for example with StandardScaler), or lower gamma or degree."
+        )
+    return np.sqrt(squares)
+
+
+@dataclass(frozen=True)
+class ComputedMatrix:
+    """K(basis, targets), computed on demand in one precision."""
+
+    kernel: Kernel
+    basis: Rows
+    targets: Rows
+    dtype: np.dtype = DOUBLE
+
+    @cached_property
+    def scales(self) -> NDArray:
+        return rounding_scales(self.kernel, self.basis)
+
+    @cached_property
+    def radii(self) -> NDArray | None:
+        """‖φ(x)‖ = √K(x, x), or None if the kernel may be indefinite and so has no φ."""
+        kernel = self.kernel
+        if kernel.name == "sigmoid" or (kernel.name == "poly" and kernel.coef0 < 0):
+            return None
+        return np.ones(self.basis.count) if kernel.name == "rbf" else self.scales
+
+    @property
+    def entry_cost(self) -> float:
+        terms = self.basis.terms
+        cost = 0.6 + 0.05 * terms if self.basis.layout.packed else 1 + 0.02 * terms
+        return cost * self.dtype.itemsize / 4
+
+    @property
+    def worst_rounding(self) -> float:
+        """A generous bound on an entry's rounding error, in units of s(x) · s(z)."""
+        return float(np.finfo(self.dtype).eps * (1 + np.sqrt(self.basis.terms) / 4))
+
+    def in_single(self) -> "ComputedMatrix | None":
+        """The float32 twin, if every value on the way is well inside float32's range."""
+        sizes = [self.basis.lengths.max(), self.targets.lengths.max(), self.scales.max() ** 2]
+        sizes += [rounding_scales(self.kernel, self.targets).max() ** 2, self.kernel.gamma]
+        if self.kernel.name == "linear" or not all(1e-20 < size < 1e20 for size in sizes):
+            return None
+        return replace(self, dtype=SINGLE)
+
+    def product_cost(self, members: int, rows: int) -> float:
+        if self.kernel.name == "linear":
+            return (members + rows) * (10 + 2 * self.basis.terms)
+        return members * rows * self.entry_cost
+
+    def product(self, weights: NDArray, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
+        """weights @ K[members, rows], summed in float64."""
+        sums = np.zeros(len(rows))
+        if not len(members):
+            return sums
+        if self.kernel.name == "linear":
+            normal = sum(
+                weights[part] @ self.basis.X[members[part]] for part in spans(len(members), 4096)
+            )
+            for part in spans(len(rows), 4096):
+                sums[part] = self.targets.X[rows[part]] @ normal
+            return sums
+        cost = self.product_cost(len(members), len(rows))
+        no_block = np.empty((0, 0), self.dtype)
+        self._cover(members, rows, crew, cost, weights, sums, no_block, activation_of(self.kernel))
+        return sums
+
+    def block(self, members: NDArray, rows: NDArray, crew: Crew, base: bool = False) -> NDArray:
+        """K[members, rows], or the base values that every gamma shares."""
+        block = np.empty((len(members), len(rows)), self.dtype)
+        activation = Activation() if base else activation_of(self.kernel)
+        cost = block.size * self.entry_cost
+        self._cover(members, rows, crew, cost, np.empty(0), np.empty(0), block, activation)
+        return block
+
+    def complete(
+        self, gram: NDArray, rows: NDArray, known: int, crew: Crew, base: bool = False
+    ) -> None:
+        """Fill `gram` with K[rows[:len(gram)], rows], given its first `known` rows and columns."""
+        activation = Activation() if base else activation_of(self.kernel)
+        nothing = np.empty(0)
+        # Where entries are dear, compute the upper triangle and copy it below the diagonal.
+        mirror = known > 0 or self.entry_cost > MIRROR_COST
+
+        def fill(part: slice) -> None:
+            left, right = known + part.start, known + part.stop
+            members = rows[: min(right, len(gram)) if mirror else len(gram)]
+            self._tile(members, rows[left:right], nothing, nothing, gram, left, activation)
+            if mirror and left < len(gram):
+                tiles.mirror(gram, left, min(right, len(gram)))
+
+        fresh = len(rows) - known
+        cost = fresh * len(gram) * self.entry_cost
+        longest = None if not mirror else 64 if self.basis.layout.packed else 256
+        crew.map(fill, crew.split(fresh, cost, longest))
+
+    def _cover(
+        self,
+        members: NDArray,
+        rows: NDArray,
+        crew: Crew,
+        cost: float,
+        weights: NDArray,
+        sums: NDArray,
+        block: NDArray,
+        activation: Activation,
+    ) -> None:
+        def compute(part: slice) -> None:
+            self._tile(members, rows[part], weights, sums, block, part.start, activation, crew)
+
+        if self.basis.layout.packed:
+            parts = crew.split(len(rows), cost)
+        else:  # BLAS needs tall tiles, however long the task; it looks for Ctrl-C between them.
+            parts = crew.split(len(rows), min(cost, 2e6), BLAS_TILE)
+        crew.map(compute, parts)
+
+    def _tile(
+        self,
+        members: NDArray,
+        rows: NDArray,
+        weights: NDArray,
+        sums: NDArray,
+        block: NDArray,
+        left: int,
+        activation: Activation,
+        crew: Crew | None = None,
+    ) -> None:
+        """Add weights @ K to `sums`, or with no weights store K in `block`, from column `left`."""
+        stretch = 2.0 if self.kernel.name == "rbf" else 1.0
+        if self.basis.layout.packed:
+            basis, targets = self.basis.packed(self.dtype), self.targets.packed(self.dtype)
+            scratch = tiles.scratch(targets, rows, self.targets.width)
+            tiles.sweep(
+                basis, members, targets, rows, stretch, activation, *scratch, weights, sums, block,
+                left,
+            )  # fmt: skip
+            return
+        step = int(np.clip(2**22 // self.basis.width, 64, BLAS_TILE))
+        features = self.targets.dense(rows, self.dtype) * self.dtype.type(stretch)
+        offsets = self.targets.offsets(rows, self.dtype)
+        for part in spans(len(members), step):
+            if crew:
+                crew.check()
+            dots = self.basis.dense(members[part], self.dtype) @ features.T
+            own = self.basis.offsets(members[part], self.dtype)
+            tiles.finish(dots, own, offsets, activation, weights[part], sums, block[part], left)
+
+
+@dataclass(frozen=True)
+class StoredMatrix:
+    """A whole kernel matrix in memory. `scales` is zero if its values are the very definition."""
+
+    values: NDArray
+    scales: NDArray
+    radii = None
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.values.dtype
+
+    def product(self, weights: NDArray, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
+        sums = np.zeros(len(rows))
+        smo.add_rows(self.values, members, weights, rows, sums)
+        return sums
+
+
+@dataclass(frozen=True)
+class Matrices:
+    """The matrix that defines a problem, and a cheaper, rounder one to do most of the work on.
+
+    With `trust_rough`, the rough answer stands wherever its typical error is within tol.
+    """
+
+    exact: ComputedMatrix | StoredMatrix
+    rough: ComputedMatrix | StoredMatrix | None = None
+    trust_rough: bool = False
+
+    @property
+    def count(self) -> int:
+        return len(self.exact.scales)
+
+
+def spans(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]

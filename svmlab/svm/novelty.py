@@ -1,0 +1,65 @@
+"""OneClassSVM."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OutlierMixin
+
+from svmlab.svm import formulations
+from svmlab.svm.base import KernelChoice, KernelMachine, Task
+from svmlab.svm.expansion import Expansion
+from svmlab.svm.programme import Programme
+from svmlab.svm.progress import Callback
+
+
+class OneClassSVM(OutlierMixin, KernelMachine):
+    """Novelty detection, with the parameters and attributes of scikit-learn's and the additions
+    that `SVC` lists. About a share ν of the training rows fall outside the boundary."""
+
+    nu: float
+    _stall_advice = "Scale the features (for example with StandardScaler)."
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: KernelChoice = "rbf",
+        degree: int = 3,
+        gamma: str | float = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool = False,
+        max_iter: int = -1,
+        warm_start: bool = False,
+        callback: Callback | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit the boundary. `y` is ignored."""
+        return super().fit(X, None, sample_weight)
+
+    @property
+    def offset_(self) -> NDArray:
+        return -self.intercept_
+
+    def decision_function(self, X: Any) -> NDArray:
+        """Positive inside the boundary and negative outside."""
+        return self._apply(X, Expansion.values)[0]
+
+    def score_samples(self, X: Any) -> NDArray:
+        """Σ α K(support vector, x): the decision value before the offset is taken away."""
+        return self.decision_function(X) + self.offset_
+
+    def predict(self, X: Any) -> NDArray:
+        """+1 inside the boundary and −1 outside."""
+        return np.where(self.decision_function(X) > 0, 1, -1)
+
+    def _encode(self, y: Any, weights: NDArray) -> tuple[NDArray, NDArray]:
+        return np.ones(len(weights)), weights
+
+    def _programme(self, task: Task) -> Programme:
+        return formulations.one_class(task.rows, task.weights, self.nu)

@@ -1,0 +1,79 @@
+"""The one quadratic programme behind every SVM, and what solving it yields."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmlab.svm.smo import GROUPS
+
+Status = Literal["converged", "max_iter", "stalled"]
+
+
+@dataclass(frozen=True)
+class Programme:
+    """Minimise ½ βᵀKβ + qᵀβ over lower ≤ β ≤ upper, keeping each group's sum as in `start`.
+
+    β is LIBSVM's yα: with the sign folded in, no code has a case for each label.
+    Variable k belongs to row rows[k] of the kernel. In regression each row has two.
+    """
+
+    rows: NDArray
+    linear: NDArray  # q
+    lower: NDArray
+    upper: NDArray
+    group: NDArray  # 0, or 0 and 1 where ν adds a second constraint.
+    start: NDArray
+
+    @property
+    def paired(self) -> bool:
+        return len(self.rows) > 1 and self.rows[0] == self.rows[1]
+
+    def feasible_near(self, guess: NDArray) -> NDArray:
+        """Clip `guess` into the box, then move it towards `start` until the sums are right."""
+        beta = np.clip(guess, self.lower, self.upper)
+        for side in range(GROUPS):
+            away = np.where(self.group == side, beta - self.start, 0)
+            excess = away.sum()
+            if abs(excess) > 1e-13 * np.abs(away).sum():
+                room = np.maximum(np.sign(excess) * away, 0)
+                taken = pour(abs(excess), room)
+                beta = np.where(
+                    (taken == room) & (room > 0), self.start, beta - np.sign(excess) * taken
+                )
+        return beta
+
+
+def pour(amount: float, room: NDArray) -> NDArray:
+    """Fill each room in turn until `amount` is used up."""
+    filled = np.clip(amount - (np.cumsum(room) - room), 0, room)
+    # The running sum's rounding must not leave a variable a hair's breadth from its bound.
+    crumb = np.minimum(1e-12 * amount, 1e-6 * room)
+    return np.where(filled <= crumb, 0, np.where(room - filled <= crumb, room, filled))
+
+
+class Solution(NamedTuple):
+    """β with its certificate. The decision function is f(x) = Σ βₖ K(xₖ, x) + intercept."""
+
+    beta: NDArray
+    levels: NDArray  # By group, the multiplier of its constraint: the free variables' gradient.
+    objective: float  # −(½ βᵀKβ + qᵀβ): the dual as textbooks write it, to be maximised.
+    gap: float
+    violation: float
+    steps: int
+    status: Status
+    rough: bool  # Whether the rough matrix was trusted for it.
+
+    @property
+    def intercept(self) -> float:
+        return -float(self.levels.sum()) / len(self.levels)
+
+    def divided_by(self, scale: float) -> "Solution":
+        return self._replace(
+            beta=self.beta / scale,
+            levels=self.levels / scale,
+            objective=self.objective / scale**2,
+            gap=self.gap / scale**2,
+            violation=self.violation / scale,
+        )

@@ -1,0 +1,124 @@
+"""Feature rows, laid out for whichever way computes their kernel values faster."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike, NDArray
+
+from svmlab.svm.tiles import Packed
+
+Features = Any  # A 2-D float array, or a CSR matrix with no duplicate entries.
+
+NARROW = 48  # Up to this many dense columns, our fused loop beats a BLAS product.
+SPARSE = 0.3  # So it does up to this share of non-zero features.
+CHUNK = 2**20  # Entries converted at a time, to keep temporaries small.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Two sets of rows can meet in a kernel only if they share a layout."""
+
+    packed: bool
+    sparse: bool
+    origin: NDArray | None
+
+    @classmethod
+    def choose(cls, X: Features, centre: bool) -> "Layout":
+        """`centre` moves the origin, which RBF ignores, to spare ‖x‖² + ‖z‖² − 2x·z from
+        cancellation. Only columns far from zero move, so zeros stay zeros elsewhere."""
+        origin = None
+        if sp.issparse(X):
+            sparse = packed = True
+            # A column far from zero is stored in nearly every row, so in one of any few.
+            columns = np.unique(X[:: max(1, X.shape[0] // 8)].indices)
+            sample = X[:: max(1, X.shape[0] * len(columns) // CHUNK)][:, columns].toarray()
+        else:
+            columns = np.arange(X.shape[1])
+            sample = X[:: max(1, X.shape[0] // 256)]
+            sparse = np.count_nonzero(sample) < SPARSE * sample.size
+            packed = sparse or X.shape[1] <= NARROW
+        if centre:
+            mean = sample.mean(axis=0, dtype=np.float64)
+            far = np.abs(mean) > 2 * sample.std(axis=0, dtype=np.float64)
+            if far.any():
+                origin = np.zeros(X.shape[1])
+                origin[columns[far]] = mean[far]
+        return cls(packed, bool(sparse), origin)
+
+
+class Rows:
+    """`X` in a layout, with each row's squared length about the layout's origin."""
+
+    def __init__(self, X: Features, layout: Layout, distances: bool) -> None:
+        self.layout = layout
+        self.count, self.width = X.shape
+        self._distances = distances
+        self._packed: dict[np.dtype, Packed] = {}
+        if layout.sparse:
+            self.X = _compress(X, layout.origin)
+            self.lengths = np.concatenate([_squared_lengths(part) for part in chunks(self.X)])
+            self.terms = self.X.nnz / self.count
+        else:
+            self.X = X.toarray() if sp.issparse(X) else X
+            parts = (self._centred(part, np.float64) for part in chunks(self.X))
+            self.lengths = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
+            self.terms = self.width
+
+    def offsets(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
+        lengths = self.lengths[rows]
+        return (-lengths if self._distances else np.zeros_like(lengths)).astype(dtype)
+
+    def dense(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
+        return self._centred(self.X[rows], dtype)
+
+    def packed(self, dtype: np.dtype) -> Packed:
+        if dtype not in self._packed:
+            if self.layout.sparse:
+                values, columns, starts = self.X.data, self.X.indices, self.X.indptr
+            else:
+                values = self.dense(slice(None), dtype).ravel()
+                columns, starts = np.arange(self.width), np.arange(self.count + 1) * self.width
+            # One set of types, so that the loops compile once for each precision.
+            self._packed[dtype] = Packed(
+                np.require(values, dtype, "CW"),
+                np.require(columns, np.int32, "CW").view(np.uint32),
+                np.require(starts, np.int64, "CW"),
+                self.offsets(slice(None), dtype),
+                not self.layout.sparse,
+            )
+        return self._packed[dtype]
+
+    def _centred(self, X: NDArray, dtype: DTypeLike) -> NDArray:
+        origin = self.layout.origin
+        return np.asarray(X if origin is None else X - origin, dtype)
+
+
+def chunks(X: Features) -> list[Features]:
+    step = max(1, CHUNK * X.shape[0] // max(1, X.size))
+    if step >= X.shape[0]:
+        return [X]
+    return [X[start : start + step] for start in range(0, X.shape[0], step)]
+
+
+def _squared_lengths(X: sp.csr_array) -> NDArray:
+    squares = np.append(np.square(X.data, dtype=np.float64), 0)
+    return np.add.reduceat(squares, X.indptr[:-1]) * (np.diff(X.indptr) > 0)
+
+
+def _compress(X: Features, origin: NDArray | None) -> sp.csr_array:
+    if not sp.issparse(X):
+        X = sp.vstack([_compress_dense(part) for part in chunks(X)], format="csr")
+    if origin is None:
+        return X
+    return sp.csr_array(X) - sp.csr_array(np.ones((X.shape[0], 1))) @ sp.csr_array(origin[None])
+
+
+def _compress_dense(X: NDArray) -> sp.csr_array:
+    """As `csr_array(X)`, in a fifth of the time."""
+    count, width = X.shape
+    cells = np.flatnonzero(X != 0).astype(np.int32)
+    starts = np.searchsorted(cells, np.arange(count + 1, dtype=np.int32) * width).astype(np.int32)
+    columns = cells - cells // width * width
+    return sp.csr_array((X.ravel().take(cells), columns, starts), shape=X.shape)
