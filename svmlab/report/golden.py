@@ -115,12 +115,11 @@ def _read(path: Path, like: Table) -> Table:
 
 
 def _parse(text: str) -> Cell:
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return text or None
+    try:
+        value = float(text)
+    except ValueError:
+        return text or None
+    return int(text) if text.removeprefix("-").isdecimal() and math.isfinite(value) else value
 
 
 def _compare(ours: Table, golden: Table, tolerances: Mapping[str, Tolerance]) -> Iterator[str]:
