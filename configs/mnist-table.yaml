@@ -1,0 +1,51 @@
+format: 1
+group: article
+order: 14
+title: MNIST, from linear models to a kernel SVM
+summary: Linear models, k-NN and the RBF SVM on all 60,000 digits
+explanation: >
+  Linear models stop at 7 to 8% error and nearest neighbours at 3%. An RBF SVM beats both with a
+  sixth of the images, and with all of them nears the first convolutional networks, though it knows
+  nothing about pictures. The quoted rows are from LeCun et al. 1998.
+study: compare
+solver: native
+
+data:
+  name: mnist
+  random_state: 0
+parameters:
+  score_on: test
+  C: 10
+  gamma: 0.03
+  models:
+    softmax: {kind: linear, C: 0.1, max_iter: 200}
+    linear_svm: {kind: linear_svm, C: 0.01, max_iter: 5000}
+    knn: {kind: knn, n_neighbors: 3}
+    rbf_10k: {kind: svm, subset: 10000}
+    rbf_60k: {kind: svm}
+  quoted:
+    linear (1998): 0.12
+    k-NN (1998): 0.05
+    polynomial SVM (1998): 0.011
+    LeNet-5 (1998): 0.0095
+
+# The two linear rows depend on the BLAS, and the SVMs on where the solver stops.
+published:
+  models:
+    - {model: softmax, error: "0.0744 ±0.001"}
+    - {model: linear_svm, error: "0.0830 ±0.001"}
+    - {model: knn, error: "0.0295 ±0.0002"}
+    - {model: rbf_10k, error: "0.0272 ±0.0002", n_support: "5042 ±0.3%"}
+    - {model: rbf_60k, error: "0.0143 ±0.0002", n_support: "16122 ±0.3%"}
+tolerances:
+  models:
+    error: {absolute: 0.001}
+    accuracy: {absolute: 0.001}
+    balanced_accuracy: {absolute: 0.001}
+    n_support: {relative: 0.003}
+lessons:
+  - {says: The RBF SVM on all the images makes the fewest errors., table: models, column: error,
+     where: {model: rbf_60k}, is: smallest}
+  - {says: With a sixth of the images it already beats the other models., table: models,
+     column: error, where: {model: [softmax, linear_svm, knn]}, is: above,
+     than: {where: {model: rbf_10k}}}

@@ -1,0 +1,104 @@
+"""Two claims about the article's MNIST tables, each with the measurement that settles it."""
+
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+from sklearn.svm import LinearSVC
+
+from svmlab.data.dataset import Part
+from svmlab.data.mnist import Mnist
+from svmlab.studies.common.parameters import Positive, Several
+from svmlab.studies.common.protocol import Context, StudySettings
+from svmlab.studies.common.scoring import FORMATS, KernelSvm, loss, try_model
+from svmlab.studies.common.search import score_cells
+from svmlab.studies.common.splits import Fold, Size, subset_rows
+from svmlab.tables import Result, Row, Table
+
+LINEAR_MAX_ITER = 5000
+
+
+class Parameters(StudySettings):
+    """Models are fitted on `subset` images, and the grid is scored on `n_scored`."""
+
+    subset: Size
+    n_scored: Size
+    C: Several[Positive]
+    gamma: Several[Positive]
+    linear_C: Positive
+
+
+class Settings(StudySettings):
+    data: Mnist
+    parameters: Parameters
+
+    @model_validator(mode="after")
+    def _leave_images_to_hold_out(self) -> Self:
+        if self.parameters.subset + self.parameters.n_scored > self.data.n_train:
+            raise ValueError("subset and n_scored together may be at most data.n_train")
+        return self
+
+
+def run(settings: Settings, context: Context) -> Result:
+    parameters, dataset = settings.parameters, context.load(settings.data)
+    assert dataset.test is not None
+    rows = subset_rows(dataset, dataset.train, parameters.subset, settings.data.random_state)
+    unused = np.setdiff1d(np.arange(len(dataset.train)), rows)
+    whole_test = Fold(dataset.train.take(rows), dataset.test)
+    judges = {
+        "test": dataset.test.take(slice(parameters.n_scored)),
+        "held_out": dataset.train.take(unused[: parameters.n_scored]),
+    }
+    choices = _choices(parameters, context, whole_test, judges)
+    article, repeated = (f"C={row['C']:g}, gamma={row['gamma']:g}" for row in choices.rows)
+    verdict = "does not change" if article == repeated else f"changes from {article}"
+    notes = [
+        "The article's validation set is the first test images. On held-out training images the "
+        f"choice {verdict}: it is {repeated}.",
+        "The article calls its linear SVM hinge + L2, and its recipe uses LinearSVC's default, "
+        "the squared hinge. The two are different models, as the second table shows.",
+    ]
+    return Result([choices, _losses(parameters.linear_C, context, whole_test)], notes=notes)
+
+
+def _choices(
+    parameters: Parameters, context: Context, whole_test: Fold, judges: dict[str, Part]
+) -> Table:
+    C, gamma, rbf = sorted(parameters.C), sorted(parameters.gamma), KernelSvm()
+    rows: list[Row] = []
+    for name in context.track(list(judges), "Grids"):
+        fold = Fold(whole_test.train, judges[name])
+        cells = score_cells(rbf, context.solver, "classify", fold, C, gamma)
+        i, j = cells.best()
+        model = rbf.make_svm(context.solver, "classify", C=C[i], gamma=gamma[j])
+        trial = try_model(model, whole_test)
+        rows.append(
+            {
+                "chosen_on": name,
+                "C": C[i],
+                "gamma": gamma[j],
+                "error": cells.loss[i, j, 0],
+                "test_error": loss("classify", trial.actual, trial.predicted),
+                "converged": bool(cells.converged.all()) and trial.converged,
+            }
+        )
+    title = "The best cell, by the images that chose it; test_error is on all test images"
+    return Table("choice", title, ("chosen_on",), rows, {**FORMATS, "test_error": ".2%"})
+
+
+def _losses(C: float, context: Context, fold: Fold) -> Table:
+    rows: list[Row] = []
+    for name in context.track(["squared_hinge", "hinge"], "Linear SVMs"):
+        model = LinearSVC(C=C, loss=name, max_iter=LINEAR_MAX_ITER, random_state=0)
+        trial = try_model(model, fold)
+        rows.append(
+            {
+                "loss": name,
+                "is_default": name == LinearSVC().loss,
+                "error": loss("classify", trial.actual, trial.predicted),
+                "norm": np.linalg.norm(model.coef_),
+                "converged": trial.converged,
+            }
+        )
+    title = f"The linear SVM on {len(fold.train):,} images, under each loss"
+    return Table("losses", title, ("loss",), rows, FORMATS)
