@@ -16,6 +16,14 @@ def offline(monkeypatch, tmp_path_factory):
     monkeypatch.delenv("SVMLAB_MIRROR", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def store(monkeypatch, tmp_path_factory):
+    """An empty store of finished units, in place of the user's."""
+    folder = tmp_path_factory.mktemp("store")
+    monkeypatch.setenv("SVMLAB_STORE", str(folder))
+    return folder
+
+
 def supplied(folder):
     if SUPPLIED_DATA and (SUPPLIED_DATA / folder).is_dir():
         return SUPPLIED_DATA / folder

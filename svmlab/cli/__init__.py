@@ -1,0 +1,73 @@
+"""The command line. Commands import what they need when called, so that help is quick."""
+
+import io
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+import svmlab
+from svmlab.cli import check, experiments, store
+from svmlab.cli.terminal import complain
+from svmlab.errors import DataUnavailableError, InputError, RunError
+
+
+class _ExplainingGroup(TyperGroup):
+    """Turns each expected failure, in any command, into one message and an exit status."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # as in `svmlab list | head`, which Typer ends quietly
+            raise
+        except (InputError, OSError) as error:
+            complain(str(error))
+            raise typer.Exit(2) from None
+        except (DataUnavailableError, RunError) as error:
+            complain(str(error))
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    name="svmlab",
+    cls=_ExplainingGroup,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"svmlab {svmlab.__version__}")
+        raise typer.Exit
+
+
+@app.callback(help=svmlab.__doc__)
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+app.command("list", rich_help_panel="Experiments")(experiments.list_experiments)
+for _command in (
+    experiments.run,
+    experiments.show,
+    experiments.config,
+    check.check,
+    experiments.report,
+):
+    app.command(rich_help_panel="Experiments")(_command)
+app.add_typer(store.app, name="store", rich_help_panel="Experiments")
+
+
+def main() -> None:
+    # A pipe on Windows may have no γ, and a finished run must not fail over that.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    app(prog_name="svmlab")

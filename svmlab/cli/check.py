@@ -1,0 +1,78 @@
+"""The command that recomputes experiments and judges them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from svmlab.cli.experiments import stock_configs
+from svmlab.cli.options import Names
+from svmlab.cli.terminal import say
+
+if TYPE_CHECKING:
+    from svmlab.runner.plan import Plan
+
+Golden = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The golden files.", show_default="results/golden"),
+]
+Update = Annotated[bool, typer.Option("--update", help="Accept the new tables as golden.")]
+
+
+def check(names: Names = None, golden: Golden = None, update: Update = False) -> None:
+    """Recompute, then compare with published values, lessons and golden files."""
+    from svmlab.cli.running import with_data
+    from svmlab.runner import config, saving
+    from svmlab.runner.plan import Plan
+
+    plans = [Plan(config.load(name)) for name in dict.fromkeys(names or stock_configs())]
+    for plan in plans:
+        saving.golden_folder(plan, golden, update)
+    ready, unavailable = with_data(plans)
+    failed = [
+        plan.experiment.name
+        for plan in ready
+        if not _passes(plan, saving.golden_folder(plan, golden, update), update)
+    ]
+    for reason, missing in unavailable.items():
+        say(f"FAIL  {', '.join(missing)}", style="red")
+        say(f"      {reason}")
+        failed += missing
+    if failed:
+        say(f"{len(failed)} of {len(plans)} failed: {', '.join(failed)}.", style="bold red")
+        raise typer.Exit(1)
+    say(f"{len(plans)} of {len(plans)} passed.", style="bold green")
+
+
+def _passes(plan: "Plan", folder: Path, update: bool) -> bool:
+    from svmlab.cli.running import attempt
+    from svmlab.report.golden import compare_golden
+    from svmlab.runner.run import to_record
+    from svmlab.runner.saving import save_golden
+    from svmlab.runner.units import Failure, Pool
+
+    name = plan.experiment.name
+    computed = attempt(plan, Pool(store=None), draw=False)
+    if isinstance(computed, Failure):
+        problems = [computed.message]
+    else:
+        record = to_record(plan, computed)
+        problems = [f"published: {claim.failure}" for claim in record.claims if not claim.holds]
+        problems += [
+            f"lesson: {lesson.says} {why}" for lesson, why in record.lesson_failures if why
+        ]
+        if not update:
+            differences = compare_golden(record.tables, folder, plan.experiment.config.tolerances)
+            problems += [f"golden: {difference}" for difference in differences]
+        elif problems:
+            problems.append("The golden files were left as they were.")
+        else:
+            save_golden(record, folder)
+        if not problems:
+            held = f"published values: {len(record.claims)}, lessons: {len(record.lessons)}"
+            say(f"ok    {name:<13} {held}, golden: {'written' if update else 'same'}", "green")
+            return True
+    say(f"FAIL  {name}", style="red")
+    for problem in problems:
+        say(f"      {problem}")
+    return False

@@ -1,0 +1,117 @@
+"""The commands that list, run and show experiments."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from svmlab.cli.options import Force, Jobs, Name, Names, Out, Scheduler, Set, SolverChoice
+from svmlab.cli.terminal import say, stdout
+from svmlab.errors import InputError, suggest
+from svmlab.runner import catalog
+
+Sweep = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sweep", metavar="KEY=V1,V2", help="Run at each value. Repeat it for their product."
+    ),
+]
+Seeds = Annotated[
+    int | None,
+    typer.Option("--seeds", metavar="N", min=1, help="Repeat over N data seeds, and summarise."),
+]
+OverlapTimed = Annotated[
+    bool,
+    typer.Option("--overlap-timed", help="Run even experiments that report times in parallel."),
+]
+
+
+def stock_configs() -> dict[str, dict[str, Any]]:
+    """The stock configs in a learner's order, read but not validated, which would be slow."""
+    from svmlab.runner import document
+
+    configs = {name: document.read(catalog.find(name)).content for name in catalog.names()}
+    configs = {name: text if isinstance(text, dict) else {} for name, text in configs.items()}
+    order = {
+        name: (str(c.get("group")), f"{c.get('order', 0)!s:>9}") for name, c in configs.items()
+    }
+    return {name: configs[name] for name in sorted(configs, key=order.__getitem__)}
+
+
+def list_experiments() -> None:
+    """List the experiments, with a line on each."""
+    from rich.table import Table
+
+    table = Table("experiment", "group", "what it shows", box=None, pad_edge=False)
+    table.columns[0].style, table.columns[0].no_wrap = "cyan", True
+    for name, config in stock_configs().items():
+        table.add_row(name, str(config.get("group", "")), str(config.get("summary", "")))
+    stdout().print(table)
+
+
+def run(
+    names: Names = None,
+    everything: Annotated[bool, typer.Option("--all", help="Run every experiment.")] = False,
+    overrides: Set = None,
+    solver: SolverChoice = None,
+    out: Out = None,
+    sweeps: Sweep = None,
+    seeds: Seeds = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    force: Force = False,
+    overlap_timed: OverlapTimed = False,
+) -> None:
+    """Run experiments, print their tables and save the results."""
+    if everything == bool(names):
+        raise InputError("Name experiments from `svmlab list`, or give --all, but not both.")
+    references = list(dict.fromkeys(names or stock_configs()))
+    for reference in references:  # a mistyped name need not wait for the imports below
+        catalog.find(reference)
+
+    from svmlab.cli.running import run_plans
+    from svmlab.runner import config
+    from svmlab.runner.plan import Plan
+
+    experiments = [config.override(config.load(r), overrides or [], solver) for r in references]
+    run_plans(
+        [Plan.of(experiment, sweeps or [], seeds) for experiment in experiments],
+        out,
+        jobs=jobs,
+        scheduler=scheduler,
+        force=force,
+        overlap_timed=overlap_timed,
+        skip_unavailable=everything,
+    )
+
+
+def show(name: Name, out: Out = None) -> None:
+    """Print a stored result, by its name or its folder, without running anything."""
+    from svmlab.cli.running import show_record
+    from svmlab.report.record import is_record, read_record
+
+    root = out or catalog.RESULTS
+    for folder in (root / name, Path(name)):
+        if is_record(folder):
+            return show_record(read_record(folder))
+    stored = [folder.name for folder in root.glob("*") if is_record(folder)]
+    mend = suggest(name, sorted({*stored, *catalog.names()}))
+    if name in catalog.names():
+        mend = f"`svmlab run {name}` makes it."
+    raise InputError(f"{root} holds no result '{name}'. {mend}")
+
+
+def config(name: Name) -> None:
+    """Print an experiment's YAML, to copy and edit."""
+    typer.echo(catalog.find(name).read_bytes(), nl=False)
+
+
+def report(
+    directory: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="The folder of results.")
+    ] = catalog.RESULTS,
+) -> None:
+    """Write DIR/report.html: every stored result, in one page that opens offline."""
+    from svmlab.report.html import write_report
+
+    say(f"Report written to {write_report(directory)}")

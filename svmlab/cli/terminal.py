@@ -1,0 +1,83 @@
+"""Results go to stdout; progress and errors go to stderr."""
+
+import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+Item = TypeVar("Item")
+SECONDS_BETWEEN_LINES = 5
+
+
+def stdout() -> "Console":
+    return _console(stderr=False)
+
+
+def stderr() -> "Console":
+    return _console(stderr=True)
+
+
+def say(text: str = "", style: str | None = None) -> None:
+    stdout().print(text, style=style, soft_wrap=True)
+
+
+def warn(text: str, style: str = "yellow") -> None:
+    stderr().print(text, style=style, soft_wrap=True)
+
+
+def complain(text: str) -> None:
+    warn(f"Error: {text}", style="red")
+
+
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+class Progress:
+    """Bars on a terminal. In a log, a plain line now and then."""
+
+    def __init__(self, bars: "Bars") -> None:
+        self._bars = bars
+        self._last_line = time.monotonic()
+
+    def track(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
+        total = len(items) if isinstance(items, Sized) else total
+        bar = self._bars.add_task(label, total=total)
+        try:
+            for done, item in enumerate(items, start=1):
+                yield item
+                self._bars.advance(bar)
+                due = time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES
+                if due and self._bars.disable:
+                    warn(f"{label}: {done} of {total}")
+                    self._last_line = time.monotonic()
+        finally:
+            self._bars.remove_task(bar)
+
+
+@contextmanager
+def progress(title: str | None = None) -> Iterator[Progress]:
+    from rich import progress as rich
+
+    console = stderr()
+    bars = rich.Progress(
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn("{task.completed}/{task.total}"),
+        rich.TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=False,
+        disable=not console.is_interactive,
+    )
+    if title:
+        bars.add_task(title, total=None)
+    with bars:
+        yield Progress(bars)

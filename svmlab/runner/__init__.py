@@ -1,0 +1,1 @@
+"""A config in, a stored result out: validation, sweeps, resuming and provenance."""

@@ -1,0 +1,197 @@
+"""From a config and its overrides to a validated experiment."""
+
+import copy
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+import svmlab.studies
+from svmlab.errors import InputError, suggest
+from svmlab.report.golden import Tolerances
+from svmlab.report.lessons import Lesson
+from svmlab.report.published import Published
+from svmlab.report.record import is_record
+from svmlab.runner import catalog, document
+from svmlab.runner.document import Location
+from svmlab.runner.validation import keys_at, validate
+from svmlab.studies.common.protocol import Json, Solver, StudySettings
+
+FORMAT = 1
+SECTIONS = ("parameters", "data")
+Kind = TypeVar("Kind")
+
+
+class Config(BaseModel):
+    """A config file. Its study's `Settings` validates `data` and `parameters`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: Literal[1] = 1
+    group: Literal["article", "textbook", ""] = ""
+    order: int = 0
+    title: str = ""
+    summary: str = ""
+    explanation: str = ""
+    study: str
+    solver: Solver = "native"
+    data: dict[str, Any] | None = None
+    parameters: dict[str, Any] | None = None
+    published: Published = {}
+    tolerances: Tolerances = {}
+    lessons: list[Lesson] = []
+
+    @field_validator("study")
+    @classmethod
+    def _is_a_study(cls, study: str) -> str:
+        modules = pkgutil.iter_modules(svmlab.studies.__path__)
+        studies = [module.name for module in modules if not module.ispkg]
+        if study.replace("-", "_") not in studies:
+            raise ValueError(f"there is no study '{study}'. {suggest(study, studies)}")
+        return study
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"svmlab.studies.{self.study.replace('-', '_')}")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    config: Config
+    settings: StudySettings
+    path: Path | None = None
+    overrides: tuple[str, ...] = ()
+
+    @property
+    def timed(self) -> bool:
+        return getattr(self.config.module, "TIMED", False)
+
+    @cached_property
+    def resolved(self) -> Json:
+        """All that the study computes from, with defaults filled in."""
+        settings = self.settings.model_dump(mode="json", by_alias=True)
+        return {"study": self.config.study, "solver": self.config.solver, **settings}
+
+    def find(self, kind: type[Kind]) -> list[Kind]:
+        """Every value of a type in the settings, such as each Source or Path."""
+        return [value for _, value in walk(self.settings) if isinstance(value, kind)]
+
+    def locate(self, key: str, origin: str) -> tuple[str, ...]:
+        """The full location of a dotted key, which may leave out its section."""
+        steps = tuple(key.split("."))
+        if steps[0] in (*SECTIONS, "solver"):
+            return steps
+        schema = type(self.settings)
+        keys = {name: keys_at(schema, [name]) for name in SECTIONS if name in schema.model_fields}
+        sections = [name for name in keys if steps[0] in keys[name]]
+        if len(sections) > 1:
+            raise InputError(f"{origin}: say which is meant, data.{key} or parameters.{key}.")
+        if not sections:
+            choices = [f"{name}.{k}" if "." in key else k for name in keys for k in keys[name]]
+            raise InputError(
+                f"{origin}: {self.name} has no setting '{key}'. {suggest(key, choices)}"
+            )
+        return (sections[0], *steps)
+
+    def changed(self, values: Mapping[tuple[str, ...], Any], origin: str) -> "Experiment":
+        """A copy with these values set. Paths among them start at the working folder."""
+        content = self.settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        content["solver"] = self.config.solver
+        for location, value in values.items():
+            self._put(content, location, copy.deepcopy(value), origin)
+        head = {"study": self.config.study, **content}
+        config, settings = _validate(head, Path.cwd(), lambda _: origin)
+        config = self.config.model_copy(update={"solver": config.solver})
+        return replace(self, config=config, settings=settings)
+
+    def _put(self, content: Json, location: tuple[str, ...], value: Any, origin: str) -> None:
+        section, defaults = content, self.resolved
+        for step in location[:-1]:
+            defaults = defaults.get(step) or {}
+            section[step] = section.get(step) or copy.deepcopy(defaults)
+            section = section[step]
+            if not isinstance(section, dict):
+                raise InputError(f"{origin}: '{step}' has no keys inside it. Set it as a whole.")
+        section[location[-1]] = value
+
+
+def load(reference: str) -> Experiment:
+    """The experiment that a NAME or FILE.yaml stands for."""
+    path = catalog.find(reference)
+    parsed = document.read(path)
+
+    def place(location: Location) -> str:
+        line = parsed.line(location)
+        return f"{path}, line {line}" if line else str(path)
+
+    if not isinstance(parsed.content, dict):
+        raise InputError(f"{path} is not a config. `svmlab config softc` prints one to copy.")
+    base = path.parent.resolve()
+    # The config that a run saved repeats that run, under that run's name.
+    name = base.name if path.name == catalog.SAVED_CONFIG and is_record(base) else path.stem
+    if name.startswith("."):
+        raise InputError(f"{path} would name a hidden folder of results. Rename it.")
+    return Experiment(name, *_validate(parsed.content, base, place), path=path)
+
+
+def from_mapping(name: str, content: Json) -> Experiment:
+    """An experiment whose config a command has put together from its options."""
+    return Experiment(name, *_validate(content, Path.cwd(), lambda _: ""))
+
+
+def override(experiment: Experiment, assignments: Sequence[str], solver: str | None) -> Experiment:
+    """Apply `--set` and `--solver`. Only the first makes it another experiment."""
+    values: dict[tuple[str, ...], Any] = {}
+    for assignment in assignments:
+        origin = f"--set {assignment}"
+        key, text = split_assignment(assignment, origin)
+        value = document.parse(text, origin).content
+        values[experiment.locate(key, origin)] = value
+    if solver:
+        values["solver",] = str(solver)
+    if not values:
+        return experiment
+    return replace(experiment.changed(values, "--set"), overrides=tuple(assignments))
+
+
+def split_assignment(assignment: str, origin: str) -> tuple[str, str]:
+    key, _, text = (part.strip() for part in assignment.partition("="))
+    if not key or not text:
+        raise InputError(f"{origin}: write a key, an equals sign and a value, as in C=5.")
+    return key, text
+
+
+def walk(value: Any, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Everything nested in settings, with its location."""
+    yield at, value
+    if isinstance(value, BaseModel | dict):
+        for key, inner in dict(value).items():
+            yield from walk(inner, (*at, key))
+    elif isinstance(value, list | tuple):
+        for index, inner in enumerate(value):
+            yield from walk(inner, (*at, str(index)))
+
+
+def _validate(
+    content: Json, base: Path, place: Callable[[Location], str]
+) -> tuple[Config, StudySettings]:
+    version = content.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{place(['format'])}: this config has format {version}, and this svmlab reads "
+            f"format {FORMAT}. Upgrade svmlab."
+        )
+    config = validate(Config, content, base, place)
+    schema = config.module.Settings
+    sections = {name: getattr(config, name) for name in SECTIONS if getattr(config, name)}
+    for name, field in schema.model_fields.items():
+        if field.is_required():
+            sections.setdefault(name, {})
+    return config, validate(schema, sections, base, place)

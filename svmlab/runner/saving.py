@@ -1,0 +1,80 @@
+"""Writing a record as a result or as a golden file."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from svmlab.errors import InputError
+from svmlab.report.folder import write_record
+from svmlab.report.golden import write_golden
+from svmlab.report.record import Record, is_record
+from svmlab.runner import catalog, document
+from svmlab.runner.config import FORMAT, Experiment
+from svmlab.runner.folder import check_writable, replace_files, save
+from svmlab.runner.plan import Plan
+
+
+def check_result_folder(plan: Plan, folder: Path) -> None:
+    saved_config = [] if plan.experiment.path else [catalog.SAVED_CONFIG]
+    check_writable(folder, ["README.md", "run.json", *saved_config])
+
+
+def save_result(plan: Plan, record: Record, folder: Path) -> None:
+    """An experiment that has no config file gets one, which repeats it."""
+
+    def write(draft: Path) -> None:
+        write_record(record, draft)
+        if not plan.experiment.path:
+            text = _config_text(plan.experiment, folder)
+            (draft / catalog.SAVED_CONFIG).write_text(text, encoding="utf-8")
+
+    save(folder, write, plan.inputs)
+
+
+def golden_folder(plan: Plan, root: Path | None, update: bool) -> Path:
+    """Where an experiment's golden files are. If they are to be updated, check that they can be."""
+    name, path = plan.experiment.name, plan.experiment.path
+    stock_name = name in catalog.names()
+    folder = (root or (catalog.GOLDEN if stock_name else catalog.RESULTS / "golden")) / name
+    if not update:
+        return folder
+    if folder.resolve().is_relative_to(catalog.PACKAGE):
+        raise InputError("An installed svmlab's golden files stay as they are. Add --golden DIR.")
+    if stock_name and not root and not (path and catalog.is_stock(path)):
+        raise InputError(f"{path} would replace the stock {name}'s golden files. Add --golden DIR.")
+    holds_inputs = any(path.resolve().parent == folder.resolve() for path in plan.inputs)
+    unknown = _golden_files(folder) and not (folder / "README.md").exists()
+    if holds_inputs or unknown or is_record(folder):
+        raise InputError(f"{folder} holds files that are not golden. Choose another --golden DIR.")
+    check_writable(folder)
+    return folder
+
+
+def save_golden(record: Record, folder: Path) -> None:
+    replace_files(folder, lambda draft: write_golden(record, draft), stale=_golden_files(folder))
+
+
+def _golden_files(folder: Path) -> set[str]:
+    return {path.name for path in folder.glob("*.csv")}
+
+
+def _config_text(experiment: Experiment, folder: Path) -> str:
+    config = experiment.config
+    words = config.model_dump(include={"title", "explanation"}, exclude_defaults=True)
+    settings = _portable(experiment.settings.model_dump(by_alias=True), folder)
+    content = {"format": FORMAT, **words, "study": config.study, "solver": config.solver}
+    header = "# `svmlab run` on this file repeats the run. Copy it before you edit it.\n"
+    return header + document.dump(content | settings)
+
+
+def _portable(value: Any, folder: Path) -> Any:
+    """Paths within the working folder become relative, so that it can be moved as a whole."""
+    if isinstance(value, dict):
+        return {key: _portable(inner, folder) for key, inner in value.items()}
+    if isinstance(value, Path):
+        here, folder = Path.cwd().resolve(), folder.resolve()
+        if value.is_relative_to(here) and folder.is_relative_to(here):
+            return Path(os.path.relpath(value, folder)).as_posix()
+    return to_jsonable_python(value)

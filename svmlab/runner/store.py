@@ -1,0 +1,62 @@
+"""Finished units of work, kept so that an interrupted command does only what is left."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from svmlab.atomic import replacing
+
+FORMAT = 1
+_ENTRY = "[0-9a-f]" * 64 + ".json"
+
+
+def digest(*parts: Any) -> str:
+    """The SHA-256 of JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Entry:
+    experiment: str
+    path: Path
+
+
+class Store:
+    """A folder with one JSON file for each unit, named by its key.
+
+    A key covers svmlab's source, so no version of svmlab looks up another's entries.
+    """
+
+    def __init__(self) -> None:
+        self.folder = Path(os.environ.get("SVMLAB_STORE") or user_cache_path("svmlab") / "store")
+
+    def get(self, key: str) -> dict[str, Any] | None:
+        entry = _read(self.folder / f"{key}.json")
+        return entry.get("result") if entry.get("format") == FORMAT else None
+
+    def put(self, key: str, experiment: str, result: dict[str, Any]) -> None:
+        # Results may quote private data, such as its labels.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        text = json.dumps({"format": FORMAT, "experiment": experiment, "result": result})
+        with replacing(self.folder / f"{key}.json") as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    def entries(self) -> Iterator[Entry]:
+        """Every entry, and every draft that a killed process left; no other file."""
+        for path in [*self.folder.glob(_ENTRY), *self.folder.glob(f".*.{_ENTRY}")]:
+            yield Entry(str(_read(path).get("experiment", "(damaged)")), path)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """A missing or damaged entry reads as empty, and so is computed again."""
+    try:
+        entry = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return entry if isinstance(entry, dict) else {}
