@@ -29,8 +29,8 @@ published:
     - {n: 4000, n_support: "1567", support_share: "0.39", gram_mb: "128"}
     - {n: 8000, n_support: "2762", support_share: "0.35", gram_mb: "512"}
     - {n: 16000, n_support: "4925", support_share: "0.31", gram_mb: "2048"}
-  factors:
-    - {measure: factor, n_support: "10.3"}
+  trend:
+    - {quantity: last_over_first, n_support: "10.3"}
   quadratic:
     - {model: kernel, n_support: "4511", test_accuracy: "0.910"}
     - {model: explicit, n_features: "231", test_accuracy: "0.907"}

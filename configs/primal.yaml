@@ -6,7 +6,8 @@ summary: A short SGD loop finds the library's line
 explanation: >
   A linear SVM is the hinge loss plus a penalty on ‖w‖, so a short loop of subgradient steps can
   train one. Its w points the same way as that of scikit-learn's LinearSVC, once C is converted
-  from the mean loss to the sum. Logistic regression scores about the same.
+  from the mean loss to the sum. Logistic regression, with another loss and less regularisation,
+  finds a similar line.
 study: primal
 solver: sklearn
 
@@ -38,9 +39,10 @@ lessons:
     where: {model: linear_svc}
     is: above
     than: 0.99
-  - says: All three score within three points of each other.
+  - says: Their test accuracies are within two points.
     table: models
     column: test_accuracy
+    where: {model: sgd}
     is: equal
-    than: {where: {model: [sgd, linear_svc, logistic]}}
-    within: 0.03
+    than: {where: {model: linear_svc}}
+    within: 0.02

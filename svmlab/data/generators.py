@@ -101,7 +101,7 @@ class ClassificationOfAnySize(Seeded):
     n_features: int = Field(20, ge=2, le=200)
     n_informative: int = Field(2, ge=2, le=200)
     n_redundant: int = Field(2, ge=0)
-    class_sep: Noise = 1.0
+    class_sep: float = Field(1.0, gt=0, le=1e3)
     flip_y: float = Field(0.01, ge=0, le=1)
 
     @model_validator(mode="after")

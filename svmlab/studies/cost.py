@@ -61,32 +61,42 @@ def run(settings: Settings, context: Context) -> Result:
     subsets = [(X[n_test : n_test + n], y[n_test : n_test + n]) for n in sizes]
     require_both_classes(subsets[0][1])
 
-    rows: list[Row] = []
-    for train in context.track(subsets, "Timing fits"):
-        n, measured = len(train[1]), _both_solvers(train, test, context.solver)
-        share, megabytes = measured["n_support"] / n, gram_entries(n) * 8 / 1e6
-        rows.append(
-            {"n": n, "n_support": None, "support_share": share, "gram_mb": megabytes} | measured
-        )
-    formats = {"support_share": ".2f", "test_accuracy": ".3f"} | dict.fromkeys(TIMES, ".3f")
-    growth = Table("growth", "An RBF SVM by training size", ("n",), rows, formats)
-
-    series: dict[str, Any] = {name: [row[name] for row in rows] for name in ["n_support", *TIMES]}
-    factors: list[Row] = [
-        {"measure": "factor"} | {name: values[-1] / values[0] for name, values in series.items()},
-        {"measure": "exponent"} | {name: growth_exponent(sizes, series[name]) for name in series},
-    ]
-    title = f"Growth from {sizes[0]:,} to {sizes[-1]:,} rows: times larger, and as a power of n"
+    rows = [_growth(train, test, context.solver) for train in context.track(subsets, "Timing")]
     quadratic = _quadratic(subsets[-1], test, parameters.explicit_C, context.solver)
+    series: dict[str, Any] = {name: [row[name] for row in rows] for name in ["n_support", *TIMES]}
+    formats = {"support_share": ".2f", "test_accuracy": ".3f"} | dict.fromkeys(TIMES, ".3f")
     caption = "Support vectors grow almost as fast as the data, and both times follow them."
     return Result(
         [
-            growth,
-            Table("factors", title, ("measure",), factors, dict.fromkeys(series, ".2f")),
+            Table("growth", "An RBF SVM by training size", ("n",), rows, formats),
+            _trend(sizes, series),
             Table("quadratic", "A degree-2 model, two ways", ("model",), quadratic, formats),
         ],
         [Figure("cost", caption, lambda: draw(*_panels(sizes, series)))],
     )
+
+
+def _growth(train: Points, test: Points, chosen: Solver) -> Row:
+    n, measured = len(train[1]), _both_solvers(train, test, chosen)
+    n_support = measured.pop("n_support")
+    return {
+        "n": n,
+        "n_support": n_support,
+        "support_share": n_support / n,
+        "gram_mb": gram_entries(n) * 8 / 1e6,  # in float64
+        **measured,
+    }
+
+
+def _trend(sizes: list[int], series: dict[str, Any]) -> Table:
+    ratios = {name: values[-1] / values[0] for name, values in series.items()}
+    exponents = {name: growth_exponent(sizes, values) for name, values in series.items()}
+    rows: list[Row] = [
+        {"quantity": "last_over_first", **ratios},
+        {"quantity": "exponent", **exponents},
+    ]
+    title = f"Growth from {sizes[0]:,} to {sizes[-1]:,} rows"
+    return Table("trend", title, ("quantity",), rows, dict.fromkeys(series, ".2f"))
 
 
 def _both_solvers(train: Points, test: Points, chosen: Solver, **kernel: Any) -> dict[str, Any]:
@@ -94,9 +104,8 @@ def _both_solvers(train: Points, test: Points, chosen: Solver, **kernel: Any) ->
     measured = {
         solver: _measure(make_svm(solver, **kernel), solver, train, test) for solver in SOLVERS
     }
-    times = {name: row[name] for name in TIMES for row in measured.values() if name in row}
     converged = all(row["converged"] for row in measured.values())
-    return measured[chosen] | times | {"converged": converged}
+    return measured["native"] | measured["sklearn"] | measured[chosen] | {"converged": converged}
 
 
 def _measure(model: Any, solver: Solver, train: Points, test: Points) -> dict[str, Any]:

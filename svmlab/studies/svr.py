@@ -23,7 +23,7 @@ from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
 
 # A residual this near to ε is on the wall of the tube, up to the solver's rounding.
-ON_WALL = 1e-4
+ON_WALL = 2e-5
 
 
 class Parameters(StudySettings):
