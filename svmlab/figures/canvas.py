@@ -42,11 +42,12 @@ def draw(*panels: Panel, columns: int | None = None) -> Figure:
     """A figure that belongs to no window and to no global state."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     columns = min(columns or (2 if len(panels) == 4 else 3), len(panels))
     rows = math.ceil(len(panels) / columns)
     width, height = map(max, zip(*(panel.size(len(panels) == 1) for panel in panels), strict=True))
-    figure = Figure(dpi=DOTS_PER_INCH, layout="constrained")
+    figure = Figure(dpi=DOTS_PER_INCH, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
     FigureCanvasAgg(figure)
     grid = figure.add_gridspec(rows, columns)
     all_axes = []

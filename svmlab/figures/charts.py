@@ -43,11 +43,12 @@ class Lines(Panel):
     bands: Mapping[str, tuple[Any, Any, Any]] = field(default_factory=dict)
 
     def plot(self, axes: Axes) -> None:
+        marked = all(len(x) <= _MOST_MARKED_POINTS for x, _ in self.series.values())
+        # A lone curve is named by its axis.
+        named = len(self.series) > 1 or self.guides or self.levels or self.points or self.bands
         for index, (name, (x, y)) in enumerate(self.series.items()):
-            mark = style.marker(index) if len(x) <= _MOST_MARKED_POINTS else ""
+            mark = style.marker(index) if marked or len(x) == 1 else ""
             look = {"color": colour(index), "ls": style.dashes(index), "marker": mark, "ms": 4.5}
-            # A lone curve is named by its axis.
-            named = len(self.series) > 1 or self.guides or self.levels or self.points or self.bands
             label = legend_name(name) if named else None
             axes.plot(floats(x), floats(y), lw=1.7, zorder=3, label=label, **look)
         self._plot_context(axes)
@@ -102,7 +103,7 @@ class Bars(Panel):
 
     def plot(self, axes: Axes) -> None:
         names, ours = [*self.values, *self.references], len(self.values)
-        lengths = floats([*self.values.values(), *self.references.values()])  # type: ignore[list-item]
+        lengths = floats([*self.values.values(), *self.references.values()])
         lengths[~np.isfinite(lengths)] = np.nan
         spreads = np.zeros(len(names))
         spreads[:ours] = np.nan_to_num([self.errors.get(name) or 0.0 for name in self.values])
@@ -115,8 +116,8 @@ class Bars(Panel):
                 rows[ours:], lengths[ours:], 0.66, fc=FAINT, ec=GREY, hatch="///", label=label
             )
         if (whiskered := spreads > 0).any():
-            x, y, spread = lengths[whiskered], rows[whiskered], spreads[whiskered]
-            axes.errorbar(x, y, xerr=spread, fmt="none", ecolor=INK, elinewidth=1, capsize=3)
+            x, y, reach = lengths[whiskered], rows[whiskered], spreads[whiskered]
+            axes.errorbar(x, y, xerr=reach, fmt="none", ecolor=INK, elinewidth=1, capsize=3)
         for row, length, spread in zip(rows, lengths, spreads, strict=True):
             if not np.isnan(length):
                 axes.annotate(

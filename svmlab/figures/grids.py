@@ -57,7 +57,7 @@ class HeatMap(Panel):
         _name_cells(axes, self.rows, self.columns, self.xlabel, self.ylabel)
         _add_scale(axes, image, self.label, percent=self.format.endswith("%"))
         texts = {
-            (i, j): "–" if values.mask[i, j] else format(values[i, j], self.format)
+            (i, j): "–" if values[i, j] is np.ma.masked else format(values[i, j], self.format)
             for i, j in np.ndindex(values.shape)
         }
         _annotate(axes, image, {at: text + self.marks.get(at, "") for at, text in texts.items()})
@@ -141,7 +141,7 @@ def _name_cells(
         longest = max(map(len, texts))
         crowded = axis is axes.xaxis and longest * len(texts) > max(32, min(80, 5 * len(texts)))
         slant = {"rotation": 90 if len(texts) > _MOST_ANNOTATED else 40, "rotation_mode": "anchor"}
-        look = {**slant, "ha": "right", "va": "center"} if crowded else {}
+        look: dict[str, Any] = {**slant, "ha": "right", "va": "center"} if crowded else {}
         axis.set_ticks(range(0, len(names), step), texts, **look)
 
 
@@ -156,7 +156,7 @@ def _add_scale(axes: Axes, image: AxesImage, label: str, percent: bool) -> None:
 
 def _annotate(axes: Axes, image: AxesImage, texts: Mapping[tuple[int, int], str]) -> None:
     """Write in the cells, in black or white, whichever reads better on each."""
-    values = np.ma.asarray(image.get_array())
+    values: np.ndarray = np.ma.asarray(image.get_array())
     if max(values.shape) > _MOST_ANNOTATED:
         return
     brightness = image.to_rgba(values)[..., :3] @ [0.299, 0.587, 0.114]

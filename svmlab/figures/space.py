@@ -23,7 +23,7 @@ _SHADE = 0.12
 @dataclass(frozen=True)
 class _Square(Panel):
     def size(self, alone: bool) -> tuple[float, float]:
-        return (5.0, 5.0) if alone else (3.6, 3.75)
+        return (5.0, 5.0) if alone else (3.7, 3.85)
 
 
 @dataclass(frozen=True)

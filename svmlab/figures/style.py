@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,7 +46,7 @@ def wrapped(text: str, width: int) -> str:
     return "\n".join(literal(part, 4 * width) for part in parts)
 
 
-def floats(values: ArrayLike) -> np.ndarray:
+def floats(values: ArrayLike | Sequence[float | None]) -> np.ndarray:
     """None becomes NaN, which leaves a gap."""
     return np.asarray(values, dtype=float)
 

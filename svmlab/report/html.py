@@ -1,6 +1,7 @@
 """Every result in a folder as one HTML file, with no script and nothing to fetch."""
 
 import base64
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,10 +17,10 @@ from svmlab.report.cells import printable
 from svmlab.report.record import Picture, Record, is_record, read_record
 
 REPORT_FILE = "report.html"
-# Paper cannot scroll, so a table of more letters than this is printed in pieces.
-_PRINTED_LETTERS = 96
+# Paper cannot scroll, so a table of more letters than this is shown in pieces.
+_TABLE_LETTERS = 96
 
-_STOCK_PARTS = {"article": "The article’s experiments", "textbook": "The textbook’s experiments"}
+_STOCK_PARTS = {"article": "The article’s experiments", "textbook": "Textbook experiments"}
 _OWN_PART, _VARIED_PART = "Your own experiments", "Variations and sweeps"
 
 
@@ -74,7 +75,7 @@ def render(records: Sequence[Record]) -> str:
         parts={title: members for title, members in parts.items() if members},
         records=records,
         layout=layout,
-        printed_letters=_PRINTED_LETTERS,
+        table_letters=_TABLE_LETTERS,
         version=svmlab.__version__,
     )
 
@@ -89,8 +90,10 @@ def _lesson_score(records: Iterable[Record]) -> Score:
     return Score.of(why is None for record in stock for _, why in record.lesson_failures)
 
 
-def _as_yaml(mapping: dict[str, Any]) -> str:
-    text = yaml.safe_dump(mapping, allow_unicode=True, sort_keys=False, default_flow_style=None)
+def _as_yaml(mapping: dict[str, Any], flow: bool | None = None) -> str:
+    text = yaml.safe_dump(
+        mapping, allow_unicode=True, sort_keys=False, default_flow_style=flow, width=math.inf
+    )
     return "\n".join(map(printable, text.rstrip("\n").split("\n")))
 
 

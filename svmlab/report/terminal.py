@@ -92,7 +92,10 @@ def _widths(columns: Sequence[Column], room: int) -> list[int]:
     widths = [column.least_width for column in columns]
     lack = [column.full_width - column.least_width for column in columns]
     for index in sorted(range(len(columns)), key=lambda i: (not columns[i].key, lack[i])):
-        widths[index] += max(0, min(lack[index], room - layout.span(widths)))
+        spare = max(0, room - layout.span(widths))
+        # Wrapped text gains from any room; a number's heading only from all that it lacks.
+        if spare >= lack[index] or not columns[index].numeric:
+            widths[index] += min(lack[index], spare)
     return widths
 
 

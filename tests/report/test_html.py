@@ -86,7 +86,7 @@ def test_an_experiment_shows_its_tables_figures_config_and_provenance(page):
 def test_users_text_stays_text(page, awkward):
     assert page.locator("script, b, i, img:not([src^='data:image/png'])").count() == 0
     article = page.locator("article").nth(3)
-    assert article.locator(".scroll td.key").all_inner_texts() == awkward
+    assert article.locator("table").first.locator("td.key").all_inner_texts() == awkward
     assert article.locator("img").get_attribute("alt") == " ".join(awkward)
 
 
