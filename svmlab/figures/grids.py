@@ -49,12 +49,15 @@ class HeatMap(Panel):
 
     def plot(self, axes: Axes) -> None:
         from matplotlib import colormaps
+        from matplotlib.colors import PowerNorm
         from matplotlib.patches import Rectangle
 
         values = np.ma.masked_invalid(floats(self.values))
         colours = colormaps["cividis_r" if self.lower_is_better else "cividis"]
-        image = axes.imshow(values, cmap=colours.with_extremes(bad=FAINT), aspect="auto")
-        _name_cells(axes, self.rows, self.columns, self.xlabel, self.ylabel)
+        # Most of the colours go to the good cells, or one bad cell would make them all alike.
+        norm = PowerNorm(0.5 if self.lower_is_better else 2)
+        image = axes.imshow(values, colours.with_extremes(bad=FAINT), norm, aspect="auto")
+        _name_cells(axes, self.rows, self.columns, self.xlabel, self.ylabel, cell_letters=8)
         _add_scale(axes, image, self.label, percent=self.format.endswith("%"))
         texts = {
             (i, j): "–" if values[i, j] is np.ma.masked else format(values[i, j], self.format)
@@ -85,7 +88,7 @@ class Confusion(Panel):
         counts = floats(self.counts)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-        _name_cells(axes, self.labels, self.labels, "predicted class", "true class")
+        _name_cells(axes, self.labels, self.labels, "predicted class", "true class", cell_letters=4)
         _add_scale(axes, image, "share of the true class", percent=True)
         _annotate(axes, image, {(i, j): f"{counts[i, j]:.0f}" for i, j in np.argwhere(counts)})
 
@@ -127,8 +130,14 @@ class Gallery(Panel):
 
 
 def _name_cells(
-    axes: Axes, rows: Sequence[Any], columns: Sequence[Any], xlabel: str, ylabel: str
+    axes: Axes,
+    rows: Sequence[Any],
+    columns: Sequence[Any],
+    xlabel: str,
+    ylabel: str,
+    cell_letters: int,
 ) -> None:
+    """Names of columns are slanted if they are longer than a cell is wide."""
     style.frame(axes, xlabel, ylabel)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
@@ -138,8 +147,8 @@ def _name_cells(
             literal(f"{name:.6g}" if isinstance(name, float) else name, _LONGEST_NAME)
             for name in names[::step]
         ]
-        longest = max(map(len, texts))
-        crowded = axis is axes.xaxis and longest * len(texts) > max(32, min(80, 5 * len(texts)))
+        room = max(28, cell_letters * min(len(texts), _MOST_ANNOTATED))
+        crowded = axis is axes.xaxis and max(map(len, texts)) * len(texts) > room
         slant = {"rotation": 90 if len(texts) > _MOST_ANNOTATED else 40, "rotation_mode": "anchor"}
         look: dict[str, Any] = {**slant, "ha": "right", "va": "center"} if crowded else {}
         axis.set_ticks(range(0, len(names), step), texts, **look)

@@ -95,10 +95,12 @@ def _read(path: Path, like: Table) -> Table:
         raise ValueError("it is empty")
     names = {guard(name): name for name in like.columns}
     header = [names.get(name, name) for name in lines[0]]
+    if "" in header and "" not in names:
+        raise ValueError(f"column {header.index('') + 1} has no name")
     if repeated := [name for name, count in Counter(header).items() if count > 1]:
         raise ValueError(f"column {repeated[0]} appears twice")
     if absent := [name for name in like.key if name not in header]:
-        raise ValueError(f"key column {absent[0]} is missing")
+        raise ValueError(f"key column {absent[0]} is missing from the comma-separated first line")
     words = {
         (column, csv_text(cell)): cell
         for row in like.rows

@@ -53,6 +53,12 @@ class Column:
         width = min(max(self._widest_entry, heading), _NARROWEST_WRAP)
         return max(width, self._widest_entry) if self.numeric else width
 
+    @property
+    def repeated_text(self) -> str:
+        """The text that fills a column of several rows, if there is only one."""
+        uniform = len(self.entries) > 1 and len(set(self.entries)) == 1 and not self.numeric
+        return self.entries[0].text if uniform else ""
+
     @cached_property
     def _widest_entry(self) -> int:
         return max((cell_len(entry.text) for entry in self.entries), default=0)
@@ -63,7 +69,6 @@ class Sheet:
     """A table as text, with a column of published values after each column that has any."""
 
     title: str
-    file_name: str
     columns: list[Column]
     footnote: str
 
@@ -91,11 +96,17 @@ def lay_out(table: Table, claims: Sequence[Claim] = ()) -> Sheet:
             columns.append(Column("published", entries, numeric=True, published=True))
     file_name, hidden = printable(f"{table.name}.csv"), len(table.rows) - len(rows)
     footnote = f"{hidden:,} more rows are in {file_name}." if hidden else ""
-    return Sheet(printable(table.title), file_name, columns, footnote)
+    return Sheet(printable(table.title), columns, footnote)
 
 
 def split(sheet: Sheet, letters: int) -> list[Sheet]:
-    """Cut a sheet that is too wide into several, each of which repeats the key columns."""
+    """Cut a sheet that is too wide into several, each of which repeats the key columns.
+
+    To save room, a column that says the same in every row, as `converged` mostly does, becomes
+    a footnote to the last.
+    """
+    if span([column.least_width for column in sheet.columns]) <= letters:
+        return [sheet]
     keys = [column for column in sheet.columns if column.key]
     groups: list[list[Column]] = []  # a published column stays beside ours
     for column in sheet.columns[len(keys) :]:
@@ -103,13 +114,20 @@ def split(sheet: Sheet, letters: int) -> list[Sheet]:
             groups[-1].append(column)
         else:
             groups.append([column])
-    pieces = [keys]
+    pieces, footnotes = [keys], []
     for group in groups:
+        # A sheet that has a footnote hides rows, which may say something else.
+        if len(group) == 1 and not sheet.footnote and (text := group[0].repeated_text):
+            footnotes.append(f"In every row, {group[0].heading}: {text}.")
+            continue
         too_wide = span([column.least_width for column in pieces[-1] + group]) > letters
         if too_wide and len(pieces[-1]) > len(keys):
             pieces.append(keys)
         pieces[-1] = pieces[-1] + group
-    return [replace(sheet, columns=columns) for columns in pieces]
+    return [
+        *(replace(sheet, columns=columns, footnote="") for columns in pieces[:-1]),
+        replace(sheet, columns=pieces[-1], footnote=sheet.footnote or " ".join(footnotes)),
+    ]
 
 
 def span(widths: Sequence[int]) -> int:

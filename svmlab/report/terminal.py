@@ -60,8 +60,7 @@ def _print_sheet(sheet: Sheet, console: Console) -> None:
         if index:
             console.print()
         console.print(_rich_table(piece, console.width), crop=False)
-    if sheet.footnote:
-        console.print(Text(sheet.footnote))
+        _print_wrapped(piece.footnote, console)
 
 
 def _rich_table(sheet: Sheet, room: int) -> RichTable:

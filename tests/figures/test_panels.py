@@ -99,6 +99,8 @@ def test_users_text_is_never_parsed_as_a_formula():
         Bars({"a": None, "b": -1e9, "c": float("inf")}, "x", errors={"b": float("nan")}),
         Bars({"a": 0, "b": 10}, "x", log=True),
         HeatMap([[np.nan]], [1], [1], "x", "y"),
+        HeatMap([[0, 0]], [1], [1, 2], "x", "y", lower_is_better=True),
+        HeatMap([[-5, 0.9]], [1], [1, 2], "x", "y"),
         Confusion([[0, 0], [0, 3]], ["a" * 500, "b"]),
         Residuals(np.arange(20_000), np.zeros(20_000)),
         Gallery(np.zeros((0, 28, 28)), []),

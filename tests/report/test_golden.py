@@ -63,6 +63,7 @@ ROW = "1.0,39,0.5901,True,\n"
         ("1.0,39", "1.5,39", "row C=1.5: only in the golden file"),
         ("margin", "width", "column margin: only in the run"),
         ("\n", ",0\n", "column 0: only in the golden file"),
+        ("\n", ",\n", "column 6 has no name"),
         ("margin", "n_support", "column n_support appears twice"),
         ("C,", "D,", "key column C is missing"),
         (ROW, "1.0,39\n", "row 2 has 2 cells for 5 columns"),

@@ -66,3 +66,10 @@ def test_users_text_stays_text(awkward_record, awkward):
 def test_a_very_long_table_points_to_its_file():
     table = Table("long", "T", ("n",), [{"n": n} for n in range(1005)])
     assert "5 more rows are in long.csv." in printed(print_table, table)
+
+
+def test_a_wide_table_says_once_what_every_row_says(table):
+    assert "In every row" not in printed(print_table, table, width=40)
+    table.rows[2]["converged"] = True
+    assert "In every row, converged: yes." in printed(print_table, table, width=40)
+    assert "In every row" not in printed(print_table, table, width=80)
