@@ -20,7 +20,8 @@ _STYLES = {True: "green", False: "bold red", None: ""}
 
 
 def print_record(record: Record, console: Console) -> None:
-    heading = Text.assemble((printable(record.name), "bold cyan"), ": ", printable(record.title))
+    title = "" if record.title == record.name else f": {printable(record.title)}"
+    heading = Text.assemble((printable(record.name), "bold cyan"), title)
     console.print(heading, style="bold")
     _print_lines(layout.lines(record.explanation), console)
     for sheet in layout.sheets(record):
