@@ -4,7 +4,7 @@ order: 11
 title: What a kernel costs
 summary: Support vectors, memory and time as the rows grow
 explanation: >
-  With noisy labels a steady share of the rows become support vectors, and each prediction visits
+  With noisy labels a large share of the rows become support vectors, and each prediction visits
   all of them. The whole Gram matrix would grow as n². When a kernel has few features, as degree 2
   does here, building them and fitting a linear model is as accurate and cheap to use. Both
   solvers are timed; the chosen one supplies the counts.

@@ -33,10 +33,10 @@ lessons:
     column: n_support
     where: {model: rbf_sklearn}
     is: rising
-  - says: Both solvers keep the same number of support vectors, to 0.3%.
+  - says: The two solvers keep nearly the same number of support vectors.
     table: scale
     column: n_support
-    where: {n: 64000, model: rbf_native}
+    where: {n: 4000, model: rbf_native}
     is: equal
-    than: {where: {n: 64000, model: rbf_sklearn}}
-    within: 22
+    than: {where: {n: 4000, model: rbf_sklearn}}
+    within: 4

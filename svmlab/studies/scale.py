@@ -34,6 +34,10 @@ class Settings(StudySettings):
 
 def run(settings: Settings, context: Context) -> Result:
     sizes = sorted(settings.parameters.sizes)
+    # A model's first fit in a process pays for lazy imports, which would bend its exponent.
+    for make in MODELS.values():
+        fit(make(), *settings.data.sample(min(sizes[0], 200)))
+
     rows: list[Row] = []
     seconds: dict[str, list[float]] = {name: [] for name in MODELS}
     for n, name in context.track([(n, name) for n in sizes for name in MODELS], "Timing fits"):

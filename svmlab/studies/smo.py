@@ -74,10 +74,12 @@ def run(settings: Settings, context: Context) -> Result:
         # A library keeps no history, so it is run again and stopped early.
         for solver, fitted in libraries.items():
             last = max(1, fitted.model.n_iter_[0])
-            steps = np.unique(np.geomspace(1, last, 50).round()).astype(int).tolist()
+            steps = np.unique(np.geomspace(1, last, 20).round()).astype(int).tolist()
             stopped = [fit_library(solver, max_iter=step) for step in steps]
             curves[solver] = steps, [dual_of(f, X, y, kernel).dual_objective for f in stopped]
-        return Lines(curves, "step", "dual objective", log="x")
+        # The QP's first trial step overshoots to far below 0, which would flatten every curve.
+        ylim = 0, 1.05 * max(solution.dual_objective for solution in classroom.values())
+        return Lines(curves, "step", "dual objective", log="x", ylim=ylim)
 
     formats = {"dual_objective": ".3f", "b": ".3f", "sum_alpha_y": ".0e", "kkt_violation": ".1e"}
     caption = "All five climb to one optimum. A QP step moves every α; an SMO step moves two."
