@@ -137,6 +137,6 @@ def _panels(sizes: list[int], series: dict[str, Any]) -> list[Lines]:
     guides = {"every row": (sizes, sizes)}
     panels = [Lines(support, "training rows", "support vectors", log="xy", guides=guides)]
     for step in "fit", "predict":
-        curves = {solver: (sizes, series[f"{solver}_{step}_seconds"]) for solver in SOLVERS}
+        curves = {str(solver): (sizes, series[f"{solver}_{step}_seconds"]) for solver in SOLVERS}
         panels.append(Lines(curves, "training rows", f"{step} time (s)", log="xy"))
     return panels

@@ -82,7 +82,7 @@ def run(settings: Settings, context: Context) -> Result:
     smoothers: list[Row] = [
         {
             "model": name,
-            "points_used": np.count_nonzero(weights),
+            "points_used": int(np.count_nonzero(weights)),
             "rmse": root_mean_squared_error(truth, curve),
         }
         for name, (weights, curve) in means.items()

@@ -33,7 +33,7 @@ def platt_smo(
     search = _Search(y, K, C, tol, seed)
     examine_all, converged = True, False
     while not converged and len(search.gains) < max_steps:
-        points = np.arange(len(y)) if examine_all else search.free()
+        points = range(len(y)) if examine_all else search.free().tolist()
         changed = sum(search.examine(j) for j in points)
         converged = examine_all and changed == 0
         examine_all = not examine_all and changed == 0

@@ -72,8 +72,8 @@ def simplified_smo(
         violators = np.flatnonzero(kkt_violations(alpha, margins, C) > tol)
         if len(violators) == 0 or tries >= max_tries:
             break
-        for i in violators:
-            j = (i + rng.integers(1, n)) % n  # anyone but i
+        for i in violators.tolist():
+            j = (i + int(rng.integers(1, n))) % n  # anyone but i
             error_gap = (K[i] - K[j]) @ (alpha * y) - (y[i] - y[j])  # b cancels
             if gain := optimise_pair(alpha, y, K, C, i, j, error_gap):
                 gains.append(gain)
