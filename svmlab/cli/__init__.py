@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when called, so that help is quick."""
 
+import gc
 import io
 import sys
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 import svmlab
-from svmlab.cli import check, experiments, store
+from svmlab.cli import check, data, experiments, store
 from svmlab.cli.terminal import complain
 from svmlab.errors import DataUnavailableError, InputError, RunError
 
@@ -29,12 +30,18 @@ class _ExplainingGroup(TyperGroup):
             raise typer.Exit(1) from None
 
 
+# Typer would import pydantic, a third of `list`'s time, just to read these flags' default of None.
+_FLAGS_OFF = {"help": False, "install_completion": False, "show_completion": False}
+
 app = typer.Typer(
     name="svmlab",
     cls=_ExplainingGroup,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "default_map": _FLAGS_OFF | {"list": _FLAGS_OFF},
+    },
 )
 
 
@@ -64,10 +71,18 @@ for _command in (
 ):
     app.command(rich_help_panel="Experiments")(_command)
 app.add_typer(store.app, name="store", rich_help_panel="Experiments")
+for _command in (data.grid, data.compare, data.curve, data.fit, data.predict):
+    app.command(rich_help_panel="Your own data")(_command)
 
 
 def main() -> None:
     # A pipe on Windows may have no γ, and a finished run must not fail over that.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    app(prog_name="svmlab")
+    # Imports make many lasting objects. Searching them for garbage, as they load and again at
+    # exit, is a sixth of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        app(prog_name="svmlab")
+    finally:
+        gc.freeze()

@@ -10,6 +10,7 @@ Scaling = Literal["standard", "minmax", "maxabs", "pixels", "none"]
 Features = Any  # a 2-D array of floats, or a CSR matrix
 
 MAX_CLASSES = 100
+MAX_CATEGORIES = 100
 
 
 @dataclass(frozen=True)

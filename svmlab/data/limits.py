@@ -1,4 +1,4 @@
-"""Refusing data that would not fit in memory, before it is unpacked."""
+"""Unpacking files, and refusing those that would not fit in memory."""
 
 import gzip
 import io
@@ -6,7 +6,9 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import numpy as np
 import psutil
+from numpy.typing import NDArray
 
 from svmlab.errors import InputError
 
@@ -14,6 +16,7 @@ from svmlab.errors import InputError
 FILE_COPIES = 8
 ARRAY_COPIES = 3
 LARGEST_VALUE = 1e150  # so that squares are finite
+MAX_FEATURES = 20_000_000
 
 
 def require_memory(n_bytes: float, what: str, copies: int = ARRAY_COPIES) -> None:
@@ -44,3 +47,21 @@ def read_bytes(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy it again.") from None
     return unpacked.getvalue()
+
+
+def read_arrays(path: Path) -> dict[str, NDArray]:
+    """The arrays of an npz file, none of them pickled. ValueError if it is anything else."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                require_memory_to_unzip(archive, str(path), ARRAY_COPIES)
+                return {
+                    name.removesuffix(".npy"): np.lib.format.read_array(
+                        archive.open(name), allow_pickle=False
+                    )
+                    for name in archive.namelist()
+                }
+        except InputError:
+            raise
+        except Exception as error:  # zipfile, zlib and NumPy report damage in a dozen ways
+            raise ValueError(error) from None

@@ -9,10 +9,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
-from svmlab.data.dataset import Dataset, Features, Scaling
+from svmlab.data.dataset import MAX_CATEGORIES, Dataset, Features, Scaling
 from svmlab.data.limits import require_memory
-
-MAX_CATEGORIES = 100
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):

@@ -1,0 +1,119 @@
+"""Deciding what a column is: numbers, dates, categories, or nothing to learn from."""
+
+import re
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from svmlab.data.cells import BLANKS, NUMBER_BLANKS, Cells, counted, is_blank, quoted, value_key
+from svmlab.data.numerals import Parsed, Style, is_date, numeral, parse_dates, parse_numbers
+
+Role = Literal["number", "date", "text", "target", "id", "free text", "empty", "dropped"]
+FEATURE_ROLES = ("number", "date", "text")
+FEW = 20  # this many different values can be classes or categories, however few the rows
+_SAMPLE = 40
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|idx|key|no|nr)\.?$|^id[\W_]|^(row|index|#)$|^unnamed: |^__index)"
+    r"|[a-z](Id|ID)$"
+)
+TIME_NAME = re.compile(r"(^|[\W_])(year|month|day|date|time|timestamp)($|[\W_])", re.IGNORECASE)
+
+
+class Column(BaseModel):
+    """How a column becomes numbers. A text cell becomes its position in `categories`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    role: Role
+    style: Style = Style()
+    categories: tuple[str, ...] = ()
+
+    def encode(self, cells: Cells) -> NDArray:
+        """This column of another file. A category that training never saw is -1."""
+        if self.role == "text":
+            texts, positions = cells.distinct()
+            codes = {key: code for code, key in enumerate(self.categories)}
+            return np.array([codes.get(value_key(text), -1) for text in texts], float)[positions]
+        parse = parse_dates if self.role == "date" else parse_numbers
+        return without_strays(cells, parse(cells, self.style), self.role, "Correct it or empty it.")
+
+
+def infer(cells: Cells, *, keep: bool = False, as_text: bool = False) -> tuple[Column, NDArray]:
+    """A column's role, judged from its cells and name alone, and its values if it is a feature."""
+    mend = "Correct it or empty it, or name the column in --drop or --categorical."
+    if not as_text and (found := quantities(cells, mend)):
+        role, parsed = found
+        if np.isnan(parsed.values).all():
+            role = "empty"
+        elif role == "number" and not keep and is_id(cells.name, parsed.values):
+            role = "id"
+        return Column(name=cells.name, role=role, style=parsed.style), parsed.values
+
+    texts = cells.texts()
+    filled = texts.filter(pc.invert(is_blank(texts, BLANKS)))
+    if not len(filled):
+        return Column(name=cells.name, role="empty"), np.empty(0)
+    if not (keep or as_text) and seldom_repeats(len(pc.unique(filled)), len(filled)):
+        is_prose = pc.mean(pc.count_substring(filled[:1000], " ")).as_py() >= 1
+        return Column(name=cells.name, role="free text" if is_prose else "id"), np.empty(0)
+    spellings, positions = cells.distinct()
+    keys = [value_key(text) for text in spellings]
+    codes = {key: code for code, key in enumerate(sorted(set(keys)))}
+    values = np.array([codes[key] for key in keys], float)[positions]
+    return Column(name=cells.name, role="text", categories=tuple(codes)), values
+
+
+def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
+    """The column as numbers or dates; None if it is text. A few unreadable cells are typos."""
+    spaced = np.linspace(0, len(cells.rows) - 1, min(_SAMPLE, len(cells.rows))).astype(int)
+    sample = cells.take(spaced).texts().to_pylist()
+    sample = [text for text in sample if text.lower() not in NUMBER_BLANKS]
+    role: Role = "date" if sum(map(is_date, sample)) > len(sample) / 2 else "number"
+    if role == "number" and sum(numeral(text) is None for text in sample) > 0.75 * len(sample):
+        return None
+
+    parsed = parse_dates(cells) if role == "date" else parse_numbers(cells)
+    read = parsed.values[~np.isnan(parsed.values)] if len(parsed.strays) else parsed.values
+    strays = len(parsed.strays)
+    if strays >= len(read) or (np.isnan(read).all() and _has_words(cells)):
+        return None
+    if strays and role == "number":
+        # Whole numbers mixed with many words are codes, as in "2, 3, 4, 5more" or "A/5 21171".
+        share = 0.1 if len(np.unique(read)) > FEW else 0.01
+        if strays > max(2, share * len(read)) and not (read % 1).any():
+            return None
+    without_strays(cells, parsed, role, mend)
+    return role, parsed
+
+
+def without_strays(cells: Cells, parsed: Parsed, role: Role, mend: str) -> NDArray:
+    if len(parsed.strays):
+        unit = f" in {quoted(parsed.style.unit)}" if parsed.style.unit else ""
+        more = len(parsed.strays) - 1
+        others = f" (and so for {counted(more, 'more cell')})" if more else ""
+        problem = f"is not a {role}{unit} like the rest of the column{others}. {mend}"
+        raise cells.error(parsed.strays[0], problem)
+    return parsed.values
+
+
+def is_id(name: str, values: NDArray) -> bool:
+    """Whole numbers that count the rows, or that seldom repeat and are called an id."""
+    if (values[:100] % 1 > 0).any() or TIME_NAME.search(name):
+        return False
+    if _ID_NAME.search(name):
+        return not (values % 1 > 0).any() and seldom_repeats(len(np.unique(values)), len(values))
+    is_run = len(values) >= 10 and np.ptp(values) == len(values) - 1
+    return bool(is_run and (np.diff(np.sort(values)) == 1).all())
+
+
+def seldom_repeats(distinct: int, cells: int) -> bool:
+    return distinct == cells > 3 or distinct > max(FEW, cells / 2)
+
+
+def _has_words(cells: Cells) -> bool:
+    """Whether a column with no number in it holds words such as "none" or "-"."""
+    return not pc.all(is_blank(cells.texts(), BLANKS)).as_py()

@@ -1,0 +1,69 @@
+"""A config's `data:` section, when it names a user's file."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from svmlab.data.dataset import Dataset, Task
+from svmlab.data.idx import find_idx
+from svmlab.data.source import Source
+from svmlab.errors import InputError
+
+Scale = Literal["auto", "standard", "minmax", "none"]
+
+
+class DataFile(Source):
+    """`random_state` seeds the folds and subsets that a study draws; reading ignores it."""
+
+    path: Path
+    test: Path | None = None
+    target: str | None = None
+    task: Task | None = None
+    drop: list[str] = Field([])
+    keep: list[str] = Field([])
+    categorical: list[str] = Field([])
+    scale: Scale = "auto"
+    random_state: int = Field(0, ge=0, lt=2**32)
+
+    @field_validator("path", "test")
+    @classmethod
+    def _relative_to_config(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        base = (info.context or {}).get("base", Path())
+        return path and base / path.expanduser()
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _name(cls, name: Any) -> Any:
+        """YAML reads a column's position, or a name such as 2024, as a number."""
+        return str(name) if type(name) is int else name
+
+    @field_validator("drop", "keep", "categorical", mode="before")
+    @classmethod
+    def _names(cls, names: Any) -> list[Any]:
+        return [cls._name(name) for name in (names if isinstance(names, list) else [names])]
+
+    def checksums(self) -> dict[str, str]:
+        sums = {}
+        for part, path in (("train", self.path), ("test", self.test)):
+            for file in files_of(path) if path else []:
+                with file.open("rb") as stream:
+                    sums[f"{part}/{file.name}"] = hashlib.file_digest(stream, "sha256").hexdigest()
+        return sums
+
+    def load(self) -> Dataset:
+        from svmlab.data.loading import load
+
+        return load(self).dataset
+
+
+def files_of(path: Path) -> list[Path]:
+    """The files that reading `path` would open."""
+    if path.is_dir():
+        return list(find_idx(path).values())
+    if not path.exists():
+        raise InputError(f"There is no file {path}.")
+    if not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Save the data to a file first.")
+    return [path]

@@ -1,0 +1,58 @@
+"""Reading users' files. A file's content says which format it has; its name does not."""
+
+import zipfile
+from pathlib import Path
+
+import charset_normalizer
+
+from svmlab.data.cells import Matrix, Sheet
+from svmlab.data.files import files_of
+from svmlab.data.limits import read_bytes
+from svmlab.data.readers.arrays import read_idx_folder, read_npz
+from svmlab.data.readers.delimited import read_delimited
+from svmlab.data.readers.libsvm import is_libsvm, read_libsvm
+from svmlab.data.readers.typed import read_parquet, read_workbook
+from svmlab.errors import InputError
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+FORMATS = "CSV, TSV, xlsx, Parquet, LIBSVM text, npz, or a folder of IDX files"
+
+
+def read(path: Path) -> Sheet | Matrix:
+    files_of(path)
+    table = _read(path)
+    if not len(table):
+        raise InputError(f"{path} has no rows of data.")
+    return table
+
+
+def _read(path: Path) -> Sheet | Matrix:
+    if path.is_dir():
+        return read_idx_folder(path)
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic == b"PAR1":
+        return read_parquet(path)
+    if magic == b"PK\x03\x04":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                is_npz = all(name.endswith(".npy") for name in archive.namelist())
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise InputError(f"{path} is damaged ({error}). Save or copy it again.") from None
+        return read_npz(path) if is_npz else read_workbook(path)
+    content = _utf8(path)
+    return read_libsvm(str(path), content) if is_libsvm(content) else read_delimited(path, content)
+
+
+def _utf8(path: Path) -> bytes:
+    # Columns of numbers look like noise to a detector of prose, so no text is too messy.
+    text = charset_normalizer.from_bytes(
+        read_bytes(path), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
+    content = b"\0" if text is None else text.output()
+    if b"\0" in content[:200]:
+        raise InputError(
+            f"{path} is not in a format that svmlab reads: {FORMATS}. If it is text, "
+            "save it as UTF-8."
+        )
+    return content

@@ -1,0 +1,136 @@
+"""Finding the table among the rows of a CSV file or worksheet: titles, header, gaps, totals."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, name_key
+from svmlab.data.numerals import evident_mark, is_date, numeral
+from svmlab.errors import InputError
+
+HEAD_ROWS = 100
+HEAD_COLUMNS = 50
+_TOTALS = ("total", "totals", "sum", "grand total", "subtotal")
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the position of the first row of data."""
+
+    header: Sequence[str] | None
+    start: int
+    decimal: Mark | None
+    notes: tuple[str, ...]
+
+
+def find_layout(file: str, head: Rows) -> Layout:
+    """The header is the first row that is about as full as the table, unless it reads as data."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    if not any(filled):
+        raise InputError(f"{file} is empty.")
+    # Very wide tables are judged by their two ends, where labels and ids are.
+    ends = [[*row[:HEAD_COLUMNS], *row[HEAD_COLUMNS:][-HEAD_COLUMNS:]] for row in head]
+    rows = [[cell.strip() for cell in row] for row in ends]
+    usual = np.median([count for count in filled if count])
+    first = next(i for i, count in enumerate(filled) if count >= usual)
+    # A header may leave names out, and the first rows of data may have blanks.
+    while (
+        first and filled[first - 1] > usual / 2 and not _is_header(rows[first], rows[first + 1 :])
+    ):
+        first -= 1
+    has_header = _is_header(rows[first], rows[first + 1 :])
+
+    notes = [] if has_header else [f"{file} has no header, so its columns go by position."]
+    if titles := sum(map(bool, filled[:first])):
+        notes.append(f"Skipped {counted(titles, 'row')} above the table in {file}.")
+    start = first + has_header
+    decimal = evident_mark([numeral(cell) for row in rows[start:] for cell in row])
+    return Layout(head[first] if has_header else None, start, decimal, tuple(notes))
+
+
+def _is_header(row: Sequence[str], below: Rows) -> bool:
+    over_numbers, over_text, new_category = [], [], False
+    for j, cell in enumerate(row):
+        column = [r[j].lower() for r in below if j < len(r) and r[j].lower() not in NUMBER_BLANKS]
+        if cell.lower() in NUMBER_BLANKS or not column:
+            continue
+        if np.mean([_is_value(text) for text in column[:15]]) > 0.5:
+            over_numbers.append(_is_value(cell))
+        elif len(set(column)) <= len(column) / 2:
+            over_text.append(cell.lower() in column)
+            new_category |= not over_text[-1]
+    if not over_numbers:
+        return not (any(over_text) and np.mean(over_text) >= 0.5) and not all(map(_is_value, row))
+    if not all(over_numbers) and np.mean(over_numbers) <= 0.5:
+        return True
+    # Columns may be named by numbers: 0, 1, 2, or wavelengths, or years.
+    names = [number.values.get(".", 0) for number in map(numeral, row) if number]
+    rises = len(names) >= 3 and bool(np.all(np.diff(names) > 0))
+    counts = len(names) >= 2 and names == list(range(len(names)))
+    has_name = new_category or not all(over_numbers)
+    return (rises and counts) or (has_name and (rises or counts))
+
+
+def _is_value(text: str) -> bool:
+    return numeral(text) is not None or is_date(text)
+
+
+def make_sheet(
+    file: str, columns: Sequence[pa.Array], rows: NDArray, layout: Layout, decimal: Mark | None
+) -> Sheet:
+    """Name the columns of text below the header, and leave out empty rows and a row of totals."""
+    header = [*(layout.header or []), *[""] * len(columns)]
+    is_used = [bool(name.strip()) or _has_text(c) for name, c in zip(header, columns, strict=False)]
+    width = len(np.trim_zeros(np.array(is_used), "b"))
+    names = unique_names(header[:width])
+    cells = [
+        Cells(file, name, values, rows, decimal)
+        for name, values, used in zip(names, columns, is_used, strict=False)
+        if used or not layout.header
+    ]
+    notes = list(layout.notes)
+
+    empty = np.arange(len(rows))
+    for column in cells:
+        if len(empty):
+            empty = empty[np.asarray(pc.equal(column.take(empty).texts(), ""))]
+    kept = np.delete(np.arange(len(rows)), empty)
+    if len(kept) and (gaps := np.sum(empty < kept[-1])):
+        notes.append(f"Skipped {counted(gaps, 'empty row')} in {file}.")
+    if len(kept) > 2 and _is_total(cells, kept[-1:]):
+        notes.append(f"Skipped row {rows[kept[-1]]} of {file}, which holds totals.")
+        kept = kept[:-1]
+    sheet = Sheet(file, cells, layout.header is not None, tuple(notes))
+    return sheet if len(kept) == len(rows) else sheet.take(kept)
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    names, seen = [], Counter[str]()
+    for position, cell in enumerate(header, start=1):
+        name = " ".join(cell.split()) or f"column {position}"
+        while seen[name_key(name)]:
+            seen[name_key(name)] += 1
+            name = f"{name} ({seen[name_key(name)]})"
+        seen[name_key(name)] = 1
+        names.append(name)
+    return names
+
+
+def _has_text(values: pa.Array) -> bool:
+    return bool(pc.any(pc.not_equal(pc.utf8_trim_whitespace(values), "")).as_py())
+
+
+def _is_total(columns: Sequence[Cells], last: NDArray) -> bool:
+    """Whether the last row begins with a word such as "Total" that no other row has there."""
+    for cells in columns:
+        if text := cells.take(last).texts()[0].as_py():
+            is_word = text.lower().rstrip(":") in _TOTALS
+            return is_word and pc.sum(pc.equal(cells.texts(), text)).as_py() == 1
+    return False

@@ -1,0 +1,101 @@
+"""A fitted model with its preprocessing, and the one file that holds it: JSON and arrays in npz."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+import svmlab.svm
+from svmlab.atomic import replacing
+from svmlab.data.dataset import Features, Scaling
+from svmlab.data.limits import read_arrays
+from svmlab.data.preprocessing import Preprocessor
+from svmlab.data.schema import Schema
+from svmlab.data.target import Target
+from svmlab.errors import InputError
+
+FORMAT = 1
+_HEADER = "svmlab-model"
+
+
+class Description(BaseModel):
+    """The SVM's output, times `target_spread` plus `target_centre`, is in the target's units."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    format: int = Field(FORMAT, ge=1)
+    written_by: str = svmlab.__version__
+    features: Schema
+    target: Target
+    scaling: Scaling
+    target_centre: float
+    target_spread: float = Field(gt=0)
+
+
+@dataclass(frozen=True)
+class Model:
+    description: Description
+    preprocessor: Preprocessor
+    svm: Any
+
+    def predict(self, X: Features) -> NDArray:
+        """Class codes, or values in the target's units."""
+        predicted, about = self.svm.predict(self.preprocessor.transform(X)), self.description
+        if about.target.task == "classify":
+            return predicted.astype(np.intp)
+        return predicted * about.target_spread + about.target_centre
+
+
+def save_model(model: Model, path: Path) -> None:
+    arrays: dict[str, Any] = {
+        _HEADER: np.frombuffer(model.description.model_dump_json().encode(), np.uint8),
+        **{f"preprocessing/{k}": v for k, v in model.preprocessor.to_arrays().items()},
+        **{f"svm/{k}": v for k, v in model.svm.to_arrays().items()},
+    }
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_model(path: Path) -> Model:
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. `svmlab fit` writes one.")
+    with path.open("rb") as file:  # a zip file names its first member after 30 bytes
+        if not file.read(30 + len(_HEADER)).endswith(_HEADER.encode()):
+            raise InputError(f"{path} is not an svmlab model. `svmlab fit` writes one.")
+    try:
+        arrays = read_arrays(path)
+        header = json.loads(arrays[_HEADER].tobytes())
+        if header["format"] <= FORMAT:
+            return _restore(Description.model_validate(header), arrays)
+    except InputError:
+        raise
+    except (KeyError, RecursionError, TypeError, ValueError) as error:
+        cause = "its description is not valid" if isinstance(error, ValidationError) else error
+        raise InputError(f"{path} is damaged: {cause}. Copy it or fit it again.") from None
+    raise InputError(
+        f"{path} was written by a newer svmlab, in model format {header['format']}; this one "
+        f"reads format {FORMAT}. Upgrade svmlab, or fit the model again."
+    )
+
+
+def _restore(description: Description, arrays: Mapping[str, NDArray]) -> Model:
+    def under(folder: str) -> dict[str, NDArray]:
+        return {k.removeprefix(folder): v for k, v in arrays.items() if k.startswith(folder)}
+
+    schema, target = description.features, description.target
+    preprocessor = Preprocessor(description.scaling, schema.text_columns)
+    preprocessor.restore(under("preprocessing/"), schema.width)
+    svm = svmlab.svm.from_arrays(under("svm/"))
+    if target.task == "classify":
+        codes = list(range(len(target.labels)))
+        suits = isinstance(svm, svmlab.svm.SVC) and svm.classes_.tolist() == codes
+    else:
+        suits = isinstance(svm, svmlab.svm.SVR)
+    if not suits or svm.n_features_in_ != preprocessor.width:
+        raise ValueError("its SVM does not match its columns and labels")
+    return Model(description, preprocessor, svm)
