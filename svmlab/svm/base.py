@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -16,13 +15,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmlab.svm import storage, validation
 from svmlab.svm.crew import Crew, hire
+from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out, spans
 from svmlab.svm.programme import Programme, Solution, Status
 from svmlab.svm.progress import Announcer, Callback
 from svmlab.svm.rows import Features
-from svmlab.svm.solver import Limits, solve
+from svmlab.svm.solver import solve
 
 KernelChoice = str | Callable[[Any, Any], Any]
 Solve = Callable[[Limits, NDArray | None], Solution]
@@ -107,7 +107,7 @@ class KernelMachine(BaseEstimator):
             previous = None
         kernel = self._kernel_for(X)
         with hire() as crew:
-            machines = self._train(tasks, _matrices(X, kernel), previous, crew)
+            machines = self._train(tasks, self._matrices(X, kernel, targets, crew), previous, crew)
         self._adopt(self._expand(machines, kernel, X, targets), X.shape)
         self._certify(machines)
         return self
@@ -143,6 +143,17 @@ class KernelMachine(BaseEstimator):
         gamma = 1.0 if self.kernel == "linear" else validation.resolve_gamma(self.gamma, X)
         name: Any = self.kernel
         return Kernel(name, gamma, int(self.degree), float(self.coef0))
+
+    def _matrices(
+        self, X: Features, kernel: Kernel | None, targets: NDArray, crew: Crew
+    ) -> Matrices:
+        if kernel is None:
+            return Matrices(
+                StoredMatrix(np.ascontiguousarray(X), np.arange(len(X)), np.zeros(len(X)))
+            )
+        rows = lay_out(X, kernel)
+        exact = ComputedMatrix(kernel, rows, rows)
+        return Matrices(exact, exact.in_single())
 
     def _limits(self, sharers: int) -> Limits:
         memory = self.cache_size * 2**20 / sharers
@@ -276,11 +287,3 @@ class KernelMachine(BaseEstimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = self.kernel != "precomputed"
         return tags
-
-
-def _matrices(X: Features, kernel: Kernel | None) -> Matrices:
-    if kernel is None:
-        return Matrices(StoredMatrix(np.ascontiguousarray(X), np.zeros(len(X))))
-    rows = lay_out(X, kernel)
-    exact = ComputedMatrix(kernel, rows, rows)
-    return Matrices(exact, exact.in_single())

@@ -14,12 +14,18 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from svmlab.svm import formulations, pairs, validation
 from svmlab.svm.base import KernelChoice, KernelMachine, Machine, Solve, Task
+from svmlab.svm.crew import Crew
+from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
+from svmlab.svm.kernels import Kernel
+from svmlab.svm.matrix import ComputedMatrix, Matrices
 from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Callback
-from svmlab.svm.solver import Limits
+from svmlab.svm.rows import Features
+from svmlab.svm.solver import SMALL
 
 NARROWEST_MARGIN = 1e-6
+MOST_SHARED_ROWS = 12_000  # Past this, machines skip so many entries that sharing does not pay.
 
 
 class _Classifier(ClassifierMixin, KernelMachine):
@@ -74,6 +80,21 @@ class _Classifier(ClassifierMixin, KernelMachine):
         labels = targets[rows]
         members = [rows[labels == label] for label in range(len(self.classes_))]
         return [partial(task, first, second) for first, second in combinations(members, 2)]
+
+    def _matrices(
+        self, X: Features, kernel: Kernel | None, targets: NDArray, crew: Crew
+    ) -> Matrices:
+        """Where pairs would each compute most of their own matrix, one matrix serves them all."""
+        matrices = super()._matrices(X, kernel, targets, crew)
+        rough, count, classes = matrices.rough, len(targets), len(self.classes_)
+        if (
+            isinstance(rough, ComputedMatrix)
+            and classes > 3
+            and SMALL * classes / 2 < count <= MOST_SHARED_ROWS
+            and count**2 * rough.dtype.itemsize <= self.cache_size * 2**20
+        ):
+            return replace(matrices, rough=rough.stored(np.argsort(targets, kind="stable"), crew))
+        return matrices
 
     def _unopposed(self, task: Task) -> Machine | None:
         """A class with no weight loses every vote."""

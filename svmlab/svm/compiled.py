@@ -15,9 +15,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS: dict[str, Any] = {"fastmath": {"contract", "nnan", "nsz"}, "error_model": "numpy"}
 
 
-def compiled(function: Function) -> Function:
+# Without Numba's runtime a function cannot allocate, and does not count references in its loops.
+LEAN = {"_nrt": False}
+UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: Function, **options: bool) -> Function:
     """Compile on first call; the code runs without the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
     config: Any = numba.config
     users_choice = config.CACHE_DIR
     config.CACHE_DIR = users_choice or str(platformdirs.user_cache_path("svmlab") / "numba")
@@ -27,10 +32,18 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def compiled_lean(function: Function) -> Function:
+    return compiled(function, **LEAN)
+
+
 def inner(function: Function) -> Function:
     """For a function that only compiled code calls: it is cached as part of its callers."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**wrappers, **OPTIONS)(function))
+    return cast(Function, numba.njit(**UNWRAPPED, **OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A lean `inner` function, for the body of a hot loop."""
+    return cast(Function, numba.njit(forceinline=True, **LEAN, **UNWRAPPED, **OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -106,7 +106,10 @@ class Expansion:
             return pairs.winners(self._exact(X, crew), classes)
         values = self._expand(rough, crew)
         errors = (
-            2 * rough.worst_rounding * self._rounding * rounding_scales(rough.kernel, rough.targets)
+            2
+            * rough.worst_rounding_in_single
+            * self._rounding
+            * rounding_scales(rough.kernel, rough.targets)
         )
         again = np.flatnonzero(pairs.unsettled(values, errors, classes))
         if len(again):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.crew import Crew
-from svmlab.svm.matrix import MIRROR_COST, ComputedMatrix, StoredMatrix
+from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
 
 
 class WorkingGram:
@@ -24,9 +24,9 @@ class WorkingGram:
     def hold(self, rows: NDArray) -> tuple[NDArray, NDArray]:
         """A matrix that covers `rows`, and the slot of each in it."""
         if isinstance(self._matrix, StoredMatrix):
-            return self._matrix.values, rows
+            return self._matrix.square(rows, self._crew)
         if not self.holds(rows):
-            self._rebuild(self._matrix, np.unique(rows))
+            self._rebuild(self._matrix, np.flatnonzero(np.bincount(rows)))
         return self._values, self._slot_of[rows]
 
     def _rebuild(self, matrix: ComputedMatrix, rows: NDArray) -> None:
@@ -34,7 +34,7 @@ class WorkingGram:
         self._slot_of[self._rows] = -1
         # Copying needs room for both blocks, and pays only where entries are dear.
         room = self._values.size + len(rows) ** 2 <= self._entries
-        if room and matrix.entry_cost > MIRROR_COST:
+        if room and matrix.is_dear:
             kept = np.sort(slots[slots >= 0])
             rows = np.concatenate([self._rows[kept], rows[slots < 0]])
         else:

@@ -7,7 +7,7 @@ every gamma; and each C starts from the solution for the one below it.
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -31,11 +31,10 @@ from svmlab.svm.matrix import (
     activation_of,
     lay_out,
 )
-from svmlab.svm.rows import Features, Rows
+from svmlab.svm.rows import Rows
 from svmlab.svm.solver import solve
 
 Scoring = Callable[[NDArray, NDArray], float]
-SHARING_COST = 3.0  # A cheaper entry is computed again as fast as it is read from memory.
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,7 @@ def cross_validate_grid(
     trains = np.zeros(len(y), bool)
     trains[np.concatenate([train for train, _ in splits])] = True
     order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
-    position = np.argsort(order)
-    X, y = X[order], y[order]
-    folds = [_Fold.of(model, y, np.sort(position[a]), position[b], C, scoring) for a, b in splits]
+    folds = [_Fold.of(model, y, np.sort(train), test, C, scoring) for train, test in splits]
 
     shape = (len(C), len(gamma), len(folds))
     grid = GridScores(
@@ -105,7 +102,8 @@ def cross_validate_grid(
         cells.setdefault(kernel, []).append((column, number))
     with hire() as crew:
         rows = lay_out(X, next(iter(cells)))
-        for kernel, matrices in _shared_matrices(list(cells), rows, trains.sum(), cache_size, crew):
+        shared = _shared_matrices(list(cells), rows, order, trains.sum(), cache_size, crew)
+        for kernel, matrices in shared:
             numbers = sorted({number for _, number in cells[kernel]})
             outcomes = _evaluate([folds[number] for number in numbers], matrices, crew)
             for column, number in cells[kernel]:
@@ -123,10 +121,10 @@ def _with(model: KernelMachine, **parameters: Any) -> Any:
 
 
 def _shared_matrices(
-    kernels: list[Kernel], rows: Rows, trainers: int, cache_size: float, crew: Crew
+    kernels: list[Kernel], rows: Rows, order: NDArray, trainers: int, cache_size: float, crew: Crew
 ) -> Iterator[tuple[Kernel, Matrices]]:
     """Each kernel's matrices in turn, in one buffer. Kernels that overflow are left out."""
-    everyone, shape = np.arange(rows.count), (trainers, rows.count)
+    shape = trainers, rows.count
     room = cache_size * 2**20 / (trainers * rows.count * SINGLE.itemsize)
     values = base = None
     for kernel in kernels:
@@ -140,19 +138,21 @@ def _shared_matrices(
             yield kernel, Matrices(exact, rough, trust_rough=True)
             continue
         values = np.empty(shape, SINGLE) if values is None else values
-        if base is None and room >= 2 and len(kernels) > 1 and rough.entry_cost > SHARING_COST:
+        if base is None and room >= 2 and len(kernels) > 1 and rough.is_dear:
             base = np.empty(shape, SINGLE)
-            rough.complete(base, everyone, 0, crew, base=True)
+            rough.complete(base, order, 0, crew, base=True)
         if base is None:
-            rough.complete(values, everyone, 0, crew)
+            stored = rough.stored(order, crew, values)
         else:
-            activate = partial(_activate, base, values, kernel)
-            crew.map(activate, crew.split(trainers, values.size))
-        yield kernel, Matrices(exact, StoredMatrix(values, exact.scales), trust_rough=True)
+            crew.map(partial(_activate, base, values, kernel), crew.split(trainers, values.size))
+            stored = StoredMatrix(values, np.argsort(order), exact.scales)
+        yield kernel, Matrices(exact, stored, trust_rough=True)
 
 
 def _activate(base: NDArray, values: NDArray, kernel: Kernel, part: slice) -> None:
-    tiles.activate(base[part].ravel(), values[part].ravel(), activation_of(kernel))
+    zeros, nothing = np.zeros(base.shape[1], SINGLE), np.empty(0)
+    activation, spare = activation_of(kernel), tiles.spare_strip(SINGLE)
+    tiles.finish(base[part], zeros, zeros, activation, nothing, nothing, values[part], 0, spare)
 
 
 @dataclass(frozen=True)

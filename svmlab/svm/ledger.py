@@ -16,6 +16,8 @@ from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
 from svmlab.svm.programme import Programme
 from svmlab.svm.smo import Variables, extremes
 
+UNBOUNDED = 1e300
+
 
 @dataclass
 class Cohort:
@@ -30,15 +32,14 @@ class Ledger:
     def __init__(
         self, programme: Programme, beta: NDArray, matrix: ComputedMatrix | StoredMatrix, crew: Crew
     ) -> None:
-        """Everyone starts asleep at β = 0, where the gradient is q."""
+        """Everyone starts asleep as of β = 0, where the gradient is q, and must be woken once."""
         self.programme, self.matrix, self.crew = programme, matrix, crew
-        self.all = Variables(
-            beta, programme.linear.copy(), programme.lower, programme.upper, programme.group
-        )
+        self.all = programme.at(beta)
+        self.scales = matrix.scales[programme.rows]
         self.is_awake = np.zeros(len(beta), bool)
-        self.cohorts = [Cohort(np.arange(len(beta)), np.zeros(len(beta)), -np.inf)]
+        self.cohorts = [Cohort(np.arange(len(beta)), np.zeros(len(beta)), 0.0)]
         self.travelled = 0.0
-        self.rounding: NDArray | None = None
+        self._rounding = np.empty(0)
 
     @property
     def awake(self) -> NDArray:
@@ -59,7 +60,7 @@ class Ledger:
             gradient[others] += self._product(move[changed], members[changed], others)
         if self.cohorts:
             # ‖Δw‖² = ΔβᵀKΔβ = ΔβᵀΔg, give or take the rounding of K.
-            size = np.abs(move) @ self.matrix.scales[self.programme.rows[members]]
+            size = np.abs(move) @ self.scales[members]
             rounding = np.finfo(self.matrix.dtype).eps * size**2
             self.travelled += np.sqrt(abs(move @ (moved.gradient - before)) + rounding)
         return -float(move @ (before + moved.gradient)) / 2
@@ -70,6 +71,8 @@ class Ledger:
 
     def wake(self, wanted: NDArray) -> None:
         """Bring the gradient up to date where the mask `wanted` is set."""
+        if not self.cohorts:
+            return
         beta, gradient = self.all.beta, self.all.gradient
         support = np.flatnonzero(beta)
         afresh = np.zeros(len(beta), bool)
@@ -91,18 +94,22 @@ class Ledger:
             gradient[afresh] = self.programme.linear[afresh]
             gradient[afresh] += self._product(beta[support], support, afresh)
 
-    def doubtful(self) -> NDArray:
-        """A mask of the sleepers whose gradient might be one of the two extremes."""
-        beta, gradient, lower, upper, group = self.all
+    def drift(self) -> NDArray:
+        """For each variable, how far its true gradient may be from the recorded one."""
         rows, radii = self.programme.rows, self.matrix.radii
-        slack = np.zeros(len(beta))
+        slack = np.zeros(len(rows))
         for cohort in self.cohorts:
             members, distance = cohort.members, self.travelled - cohort.travelled
             if distance > 0:
-                bounded = radii is not None and distance < np.inf
-                slack[members] = distance * radii[rows[members]] if bounded else 1e300
-            if cohort.beta is None and self.rounding is not None:
-                slack[members] += self.rounding[members]
+                slack[members] = UNBOUNDED if radii is None else distance * radii[rows[members]]
+            if cohort.beta is None:
+                slack[members] += self._rounding[members]
+        return slack
+
+    def doubtful(self) -> NDArray:
+        """A mask of the sleepers whose gradient might be one of the two extremes."""
+        beta, gradient, lower, upper, group = self.all
+        slack = self.drift()
         top, _ = extremes(self.all._replace(gradient=gradient - slack))
         _, bottom = extremes(self.all._replace(gradient=gradient + slack))
         too_high = (beta > lower) & (gradient + slack >= top[group])
@@ -114,7 +121,8 @@ class Ledger:
         self.sleep(self.awake)
         for cohort in self.cohorts:
             cohort.beta = None
-        self.matrix, self.rounding = matrix, rounding
+        self.matrix, self._rounding = matrix, rounding
+        self.wake(self.doubtful() | (self.all.beta != 0))
 
     def _product(self, weights: NDArray, members: NDArray, targets: NDArray) -> NDArray:
         basis, rows = self.programme.rows[members], self.programme.rows[targets]

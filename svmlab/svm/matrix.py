@@ -14,7 +14,6 @@ from svmlab.svm.tiles import Activation
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 BLAS_TILE = 1024  # Rows each way: enough for BLAS's full speed.
-MIRROR_COST = 2.0
 
 _FUNCTIONS = {"poly": tiles.POWER, "rbf": tiles.EXPONENTIAL, "sigmoid": tiles.TANH}
 
@@ -73,13 +72,22 @@ class ComputedMatrix:
     @property
     def entry_cost(self) -> float:
         terms = self.basis.terms
-        cost = 0.6 + 0.05 * terms if self.basis.layout.packed else 1 + 0.02 * terms
+        cost = (
+            0.6 + (0.06 if self.basis.layout.sparse else 0.03) * terms
+            if self.basis.layout.packed
+            else 1 + 0.02 * terms
+        )
         return cost * self.dtype.itemsize / 4
 
     @property
-    def worst_rounding(self) -> float:
+    def is_dear(self) -> bool:
+        """Whether an entry costs more to compute again than to copy."""
+        return self.entry_cost > 2.5
+
+    @property
+    def worst_rounding_in_single(self) -> float:
         """A generous bound on an entry's rounding error, in units of s(x) · s(z)."""
-        return float(np.finfo(self.dtype).eps * (1 + np.sqrt(self.basis.terms) / 4))
+        return float(np.finfo(SINGLE).eps * (1 + np.sqrt(self.basis.terms) / 4))
 
     def in_single(self) -> "ComputedMatrix | None":
         """The float32 twin, if every value on the way is well inside float32's range."""
@@ -111,13 +119,23 @@ class ComputedMatrix:
         self._cover(members, rows, crew, cost, weights, sums, no_block, activation_of(self.kernel))
         return sums
 
-    def block(self, members: NDArray, rows: NDArray, crew: Crew, base: bool = False) -> NDArray:
-        """K[members, rows], or the base values that every gamma shares."""
+    def square(self, rows: NDArray, crew: Crew) -> tuple[NDArray, NDArray]:
+        """A matrix that covers `rows`, and the slot of each in it."""
+        return self.block(rows, rows, crew), np.arange(len(rows))
+
+    def block(self, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
+        """K[members, rows]."""
         block = np.empty((len(members), len(rows)), self.dtype)
-        activation = Activation() if base else activation_of(self.kernel)
+        activation = activation_of(self.kernel)
         cost = block.size * self.entry_cost
         self._cover(members, rows, crew, cost, np.empty(0), np.empty(0), block, activation)
         return block
+
+    def stored(self, order: NDArray, crew: Crew, out: NDArray | None = None) -> "StoredMatrix":
+        """The whole matrix, or the first rows that fit `out`, with its rows in `order`."""
+        values = np.empty((len(order), len(order)), self.dtype) if out is None else out
+        self.complete(values, order, 0, crew)
+        return StoredMatrix(values, np.argsort(order), self.scales)
 
     def complete(
         self, gram: NDArray, rows: NDArray, known: int, crew: Crew, base: bool = False
@@ -126,7 +144,7 @@ class ComputedMatrix:
         activation = Activation() if base else activation_of(self.kernel)
         nothing = np.empty(0)
         # Where entries are dear, compute the upper triangle and copy it below the diagonal.
-        mirror = known > 0 or self.entry_cost > MIRROR_COST
+        mirror = known > 0 or self.is_dear
 
         def fill(part: slice) -> None:
             left, right = known + part.start, known + part.stop
@@ -184,12 +202,15 @@ class ComputedMatrix:
         step = int(np.clip(2**22 // self.basis.width, 64, BLAS_TILE))
         features = self.targets.dense(rows, self.dtype) * self.dtype.type(stretch)
         offsets = self.targets.offsets(rows, self.dtype)
+        spare = tiles.spare_strip(self.dtype)
         for part in spans(len(members), step):
             if crew:
                 crew.check()
             dots = self.basis.dense(members[part], self.dtype) @ features.T
             own = self.basis.offsets(members[part], self.dtype)
-            tiles.finish(dots, own, offsets, activation, weights[part], sums, block[part], left)
+            tiles.finish(
+                dots, own, offsets, activation, weights[part], sums, block[part], left, spare
+            )
 
 
 @dataclass(frozen=True)
@@ -197,16 +218,24 @@ class StoredMatrix:
     """A whole kernel matrix in memory. `scales` is zero if its values are the very definition."""
 
     values: NDArray
+    slots: NDArray  # Where each row is in `values`.
     scales: NDArray
     radii = None
+    is_dear = False
 
     @property
     def dtype(self) -> np.dtype:
         return self.values.dtype
 
+    def square(self, rows: NDArray, crew: Crew) -> tuple[NDArray, NDArray]:
+        return self.values, self.slots[rows]
+
+    def product_cost(self, members: int, rows: int) -> float:
+        return 0.3 * members * rows
+
     def product(self, weights: NDArray, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
         sums = np.zeros(len(rows))
-        smo.add_rows(self.values, members, weights, rows, sums)
+        smo.add_rows(self.values, self.slots[members], weights, self.slots[rows], sums)
         return sums
 
 

@@ -4,23 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm import smo
+from svmlab.svm.selection import free_mask
 from svmlab.svm.smo import Variables
 
 MOST_VARIABLES = 1500  # The inverse cannot be interrupted, and this many take a moment.
 
 
-def free_variables(variables: Variables) -> NDArray:
-    return np.flatnonzero((variables.beta > variables.lower) & (variables.beta < variables.upper))
-
-
 def cost(variables: Variables) -> float:
-    count = len(free_variables(variables))
+    count = np.count_nonzero(free_mask(variables))
+    if count > MOST_VARIABLES:
+        return np.inf
     return 3e5 + 1e4 * count + 30.0 * count**2 + 0.08 * count**3
 
 
 def polish(gram: NDArray, slots: NDArray, variables: Variables) -> None:
     """Minimise over the free variables, in place. Those that meet a bound on the way stay there."""
-    free = free_variables(variables)
+    free = np.flatnonzero(free_mask(variables))
     if not 2 < len(free) <= MOST_VARIABLES:
         return
     beta, gradient, lower, upper, group = (array[free] for array in variables)

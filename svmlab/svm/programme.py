@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.smo import GROUPS
+from svmlab.svm.smo import GROUPS, Variables
 
 Status = Literal["converged", "max_iter", "stalled"]
 
@@ -29,6 +29,10 @@ class Programme:
     @property
     def paired(self) -> bool:
         return len(self.rows) > 1 and self.rows[0] == self.rows[1]
+
+    def at(self, beta: NDArray) -> Variables:
+        """The variables at `beta`, with a gradient that still lacks its term Kβ."""
+        return Variables(beta, self.linear.copy(), self.lower, self.upper, self.group)
 
     def feasible_near(self, guess: NDArray) -> NDArray:
         """Clip `guess` into the box, then move it towards `start` until the sums are right."""

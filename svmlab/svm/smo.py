@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import compiled, inner
+from svmlab.svm.compiled import compiled, inline, inner
 
 GROUPS = 2
 BINS = 1024
+FIRST_BURST = 512
+BURST_REDUCTION = 0.03
 SNAP = 1 - 1e-12  # A step this near a bound takes it, and leaves no crumb of a support vector.
 FLAT = np.float32(1e-30)  # Stands in for a curvature ≤ 0: the step then runs to a bound.
 # An argmax loop does not vectorise, but a maximum of integers does. Positive floats order like
@@ -51,6 +53,11 @@ def extremes(variables: Variables) -> tuple[NDArray, NDArray]:
             lowest = min(lowest, gradient[k] if mine & (beta[k] < upper[k]) else np.inf)
         top[side], bottom[side] = highest, lowest
     return top, bottom
+
+
+def violation(variables: Variables) -> float:
+    top, bottom = extremes(variables)
+    return max(0.0, *(top - bottom))
 
 
 @compiled
@@ -161,7 +168,7 @@ def add_rows(
         out[k] += sums[columns[k]]
 
 
-@inner
+@inline
 def _load_distances(
     distances: NDArray, i: int, gram: NDArray, slots: NDArray, diagonal: NDArray, unit: float
 ) -> None:
@@ -173,7 +180,7 @@ def _load_distances(
         distances[i, k] = 1
 
 
-@inner
+@inline
 def _best_partner(
     distances: NDArray, i: int, heights: NDArray, can_rise: NDArray, side: int
 ) -> tuple[int, float]:
@@ -187,7 +194,7 @@ def _best_partner(
     return best & INDEX, np.int32(widest).view(np.float32) if best > INDEX else np.float32(0)
 
 
-@inner
+@inline
 def _update(
     distances: NDArray,
     i: int,
@@ -286,17 +293,15 @@ def minimise(
     max_steps: int,
     max_cost: float,
     size: int,
-    reduction: float,
-    per: float,
-) -> tuple[int, float]:
-    """Step until the violation is within `tol` or a limit is met. Returns steps and cost.
+) -> tuple[int, float, int]:
+    """Step until the violation is within `tol` or a limit is met.
 
     Variable k has row and column slots[k] of `gram`. β and the gradient change in place.
+    Returns the steps, their cost, and the size of burst to go on with.
     """
     beta, gradient = variables.beta, variables.gradient
-    size = min(size, len(beta))
-    scratch = np.empty(size * (size + 32), np.float32)
-    before, moved, moves = np.empty(size), np.empty(size, np.int64), np.empty(size)
+    scratch = np.empty(0, np.float32)
+    before, moved, moves = np.empty(len(beta)), np.empty(len(beta), np.int64), np.empty(len(beta))
     steps, cost = 0, 0.0
     while steps < max_steps and cost < max_cost:
         top, bottom = extremes(variables)
@@ -304,10 +309,13 @@ def minimise(
         if gap <= tol:
             break
         chosen = choose(variables, top, bottom, size)
+        if len(scratch) < len(chosen) * (len(chosen) + 32):
+            scratch = np.empty(0, np.float32)  # Free the old before taking the new.
+            scratch = np.empty(min(size, len(beta)) * (min(size, len(beta)) + 32), np.float32)
         for k, v in enumerate(chosen):
             before[k] = beta[v]
-        limit = min(max_steps - steps, int(per * len(chosen)) + 200)
-        goal = max(0.95 * tol, reduction * gap)
+        limit = min(max_steps - steps, 20 * len(chosen) + 200)
+        goal = max(0.95 * tol, BURST_REDUCTION * gap)
         taken = _burst(gram, slots, variables, chosen, top, gap, goal, limit, scratch)
         count = 0
         for k, v in enumerate(chosen):
@@ -317,8 +325,13 @@ def minimise(
         add_rows(gram, moved[:count], moves[:count], slots, gradient)
         steps += taken
         cost += (
-            taken * (60 + 0.4 * len(chosen)) + count * len(chosen) + (15 + 0.3 * count) * len(beta)
+            taken * (80 + 0.5 * len(chosen))
+            + count * (len(chosen) + 0.3 * len(beta))
+            + 15 * len(beta)
         )
         if count == 0:
             break
-    return steps, cost
+        # A burst that keeps returning to the same variables needs their neighbours as well.
+        if taken > 1.5 * count and len(chosen) > 0.9 * size:
+            size = min(2 * size, INDEX + 1)
+    return steps, cost, size

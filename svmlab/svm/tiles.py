@@ -1,4 +1,4 @@
-"""Compiled kernel arithmetic on tiles that stay in the processor's cache.
+"""Compiled kernel arithmetic on a register-sized strip of entries at a time.
 
 Every kernel is an elementwise `activate` of one base value per pair of rows:
 
@@ -8,27 +8,32 @@ which is −‖x − z‖² for RBF (stretch 2, offset −‖x‖²) and x·z ot
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import OPTIONS, compiled, inner
+from svmlab.svm.compiled import compiled_lean, inline
+from svmlab.svm.lanes import (
+    BYTES,
+    accumulate,
+    at_least,
+    at_most,
+    load,
+    prefetch,
+    store,
+    times_power_of_two,
+)
 
-PANEL_BYTES = 256  # Eight 256-bit registers of running sums hide the latency of a multiply-add.
-TILE_ROWS = 16
-IDENTITY, POWER, EXPONENTIAL, TANH = range(4)
+POWER, EXPONENTIAL, TANH = range(3)
+LOG2_E = 1 / math.log(2)
+TAYLOR = np.array([math.log(2) ** order / math.factorial(order) for order in range(13)])
 
 
 class Activation(NamedTuple):
-    """K = function(gamma · base + coef0)."""
+    """K = function(gamma · base + coef0). The default leaves the base as it is."""
 
-    function: int = IDENTITY
+    function: int = POWER
     gamma: float = 1.0
     coef0: float = 0.0
     degree: int = 1
@@ -44,112 +49,37 @@ class Packed(NamedTuple):
     dense: bool
 
 
-def _exp2(power: Any) -> Any:
-    """2^power for power ≤ 0, in the argument's precision. Unlike libm's, it vectorises."""
-    raise NotImplementedError("only compiled code calls this")
+@inline
+def _exp2(power: Any, single: bool) -> Any:
+    """2^(n + r) = 2ⁿ · Σ (r ln 2)ᵏ / k!, for an integer n and |r| ≤ ½."""
+    # The floor is nothing to any sum, yet keeps clear of slow subnormal numbers.
+    power = at_least(power, -80.0 if single else -900.0)
+    rounder = 1.5 * 2.0 ** (23 if single else 52)  # Adding it leaves n in the lowest bits.
+    rounded = power + rounder
+    remainder = power - (rounded - rounder)
+    order = 7 if single else 12
+    series = remainder * TAYLOR[order] + TAYLOR[order - 1]
+    for k in range(order - 2, -1, -1):
+        series = series * remainder + TAYLOR[k]
+    return times_power_of_two(series, rounded)
 
 
-@overload(_exp2, jit_options=OPTIONS)
-def _exp2_for(power: Any) -> Callable[[Any], Any]:
-    single = power == types.float32
-    real, whole = (np.float32, np.int32) if single else (np.float64, np.int64)
-    mantissa_bits = np.finfo(real).nmant
-    rounder = real(1.5 * 2**mantissa_bits)  # Adding it leaves the nearest integer in the low bits.
-    floor = real(-80 if single else -900)  # Nothing to any sum, yet clear of slow subnormals.
-    orders = range(7 if single else 13, -1, -1)
-    taylor = [real(math.log(2) ** order / math.factorial(order)) for order in orders]
-    odd_and_even = tuple(zip(taylor[2::2], taylor[3::2], strict=True))
-    top_odd, top_even = taylor[:2]
-
-    def exp2(power: Any) -> Any:
-        # 2^(n + r) = 2^n · Σ (r ln 2)^k / k!, with |r| ≤ ½ and n added to the exponent's bits.
-        power = min(max(power, floor), real(0))
-        rounded = real(power + rounder)
-        remainder = power - (rounded - rounder)
-        square = remainder * remainder
-        odd, even = top_odd, top_even  # Two short chains of multiply-adds overlap.
-        for next_odd, next_even in odd_and_even:
-            odd, even = odd * square + next_odd, even * square + next_even
-        series = odd * remainder + even
-        exponent = whole(rounded.view(whole) << mantissa_bits)
-        return whole(real(series).view(whole) + exponent).view(real)
-
-    return exp2
-
-
-@compiled
-def activate(base: NDArray, out: NDArray, activation: Activation) -> None:
-    """Turn flat base values into kernel values."""
-    real = out.dtype.type
-    gamma, coef0, one = real(activation.gamma), real(activation.coef0), real(1)
+@inline
+def _activate(base: Any, activation: Activation, single: bool) -> Any:
     if activation.function == EXPONENTIAL:
-        rate = real(activation.gamma / math.log(2))
-        for k in range(len(out)):
-            out[k] = _exp2(rate * base[k])
-    elif activation.function == TANH:
-        for k in range(len(out)):
-            # tanh |t| = (1 − e^(−2|t|)) / (1 + e^(−2|t|))
-            argument = gamma * base[k] + coef0
-            decay = _exp2(real(-2 / math.log(2)) * abs(argument))
-            size = (one - decay) / (one + decay)
-            out[k] = size if argument > 0 else -size
-    else:
-        # Square and multiply, a pass for each bit of the degree. IDENTITY is degree 1.
-        for k in range(len(out)):
-            out[k] = gamma * base[k] + coef0 if activation.degree else one
-        bit = 1
-        while 2 * bit <= activation.degree:
-            bit *= 2
-        while bit > 1:
-            bit //= 2
-            odd = activation.degree & bit != 0
-            for k in range(len(out)):
-                out[k] *= out[k] * (gamma * base[k] + coef0 if odd else one)
+        return _exp2(at_most(base * (activation.gamma * LOG2_E), 0.0), single)
+    argument = base * activation.gamma + activation.coef0
+    if activation.function == TANH:  # tanh t = 1 − 2 / (1 + e²ᵗ)
+        return 1.0 - 2.0 / (1.0 + _exp2(at_most(argument * (2 * LOG2_E), 80.0), single))
+    power, degree = argument * 0.0 + 1.0, activation.degree
+    while degree:
+        if degree & 1:
+            power = power * argument
+        argument, degree = argument * argument, degree >> 1
+    return power
 
 
-@intrinsic
-def _combine(typing, values, columns, span, panel_row_of, panel, offset, tile, at):  # type: ignore[no-untyped-def]
-    """tile[at:at+lanes] = panel[1] + offset + Σₖ values[k] · panel[panel_row_of[columns[k]]]
-
-    `span` is (first value, first column, count). Written as one wide vector operation, because
-    LLVM's loop vectoriser would keep the running sums in memory and not in registers.
-    """
-    lanes = PANEL_BYTES * 8 // panel.dtype.bitwidth
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(context.get_value_type(panel.dtype), lanes)
-        integer = context.get_value_type(types.intp)
-
-        def address(argument: int, index: Any) -> Any:
-            array = context.make_array(signature.args[argument])
-            return builder.gep(array(context, builder, arguments[argument]).data, [index])
-
-        def index_at(argument: int, index: Any) -> Any:
-            return builder.zext(builder.load(address(argument, index)), integer)
-
-        def panel_row(row: Any) -> Any:
-            start = address(4, builder.mul(row, integer(lanes)))
-            return builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
-
-        def broadcast(scalar: Any) -> Any:
-            first = builder.insert_element(vector(None), scalar, integer(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes)(None))
-
-        first_value, first_column, count = cgutils.unpack_tuple(builder, arguments[2])
-        start = builder.fadd(panel_row(integer(1)), broadcast(arguments[5]))
-        sums = cgutils.alloca_once_value(builder, start)
-        with cgutils.for_range(builder, count) as loop:
-            value = builder.load(address(0, builder.add(first_value, loop.index)))
-            row = index_at(3, index_at(1, builder.add(first_column, loop.index)))
-            term = builder.fmul(broadcast(value), panel_row(row), flags=["contract"])
-            builder.store(builder.fadd(builder.load(sums), term, flags=["contract"]), sums)
-        target = builder.bitcast(address(6, arguments[7]), vector.as_pointer())
-        builder.store(builder.load(sums), target, align=4)
-
-    return types.void(values, columns, span, panel_row_of, panel, offset, tile, at), generate
-
-
-@inner
+@inline
 def _load_panel(
     packed: Packed, rows: NDArray, stretch: float, panel_row_of: NDArray, panel: NDArray
 ) -> None:
@@ -159,7 +89,8 @@ def _load_panel(
         panel[0, lane] = 0
         panel[1, lane] = packed.offsets[rows[lane]] if lane < len(rows) else 0
     used = 2
-    for lane, row in enumerate(rows):
+    for lane in range(len(rows)):
+        row = rows[lane]
         start = packed.starts[row]
         for k in range(start, packed.starts[row + 1]):
             column = packed.columns[k - start if packed.dense else k]
@@ -171,42 +102,50 @@ def _load_panel(
             panel[panel_row_of[column], lane] = stretch * packed.values[k]
 
 
+def spare_strip(dtype: np.dtype) -> NDArray:
+    """Room for a strip that the edge of a matrix cuts short."""
+    return np.zeros(BYTES // dtype.itemsize, dtype)
+
+
 def scratch(targets: Packed, rows: NDArray, width: int) -> tuple[NDArray, NDArray]:
     """The column map and the panel that `sweep` needs. The panel starts on a cache line."""
     height = width
     if width > 1024 and not targets.dense:
         longest = (targets.starts[rows + 1] - targets.starts[rows]).max(initial=0)
         height = min(width, 64 * int(longest))
-    size = (height + 2) * PANEL_BYTES
+    size = (height + 3) * BYTES
     memory = np.empty(size + 64, np.uint8)
     panel = memory[-memory.ctypes.data % 64 :][:size].view(targets.values.dtype)
-    return np.zeros(width, np.uint32), panel.reshape(height + 2, -1)
+    return np.zeros(width, np.uint32), panel.reshape(height + 3, -1)
 
 
-@inner
+@inline
 def _deliver(
-    values: NDArray,
-    at: int,
+    values: Any,
     count: int,
     weights: NDArray,
     row: int,
     sums: NDArray,
     block: NDArray,
     left: int,
+    spare: NDArray,
 ) -> None:
     """Add `count` kernel values, weighted, to `sums`; or with no weights store them in `block`."""
-    # Unsigned indices spare the test for negative ones, which would stop vectorisation.
-    source, target = np.uint64(at), np.uint64(left)
-    if len(weights):
-        weight = weights[row]
-        for k in range(np.uint64(count)):
-            sums[target + k] += weight * values[source + k]
+    if count < len(spare):
+        store(spare, 0, values)
+        for k in range(count):
+            if len(weights):
+                sums[left + k] += weights[row] * spare[k]
+            else:
+                block[row, left + k] = spare[k]
+    elif len(weights):
+        accumulate(sums, left, weights[row], values)
     else:
-        for k in range(np.uint64(count)):
-            block[row, target + k] = values[source + k]
+        store(block, row * block.shape[1] + left, values)
+        prefetch(block, (row + 4) * block.shape[1] + left)
 
 
-@compiled
+@compiled_lean
 def sweep(
     basis: Packed,
     members: NDArray,
@@ -222,37 +161,37 @@ def sweep(
     left: int,
 ) -> None:
     """Compute and deliver K(basis[members], targets[rows]), visiting non-zero features only."""
-    lanes = panel.shape[1]
-    base = np.empty(TILE_ROWS * lanes, panel.dtype)
-    tile = np.empty(TILE_ROWS * lanes, panel.dtype)
+    values, columns, starts, offsets, dense = basis
+    lanes, single = BYTES // panel.itemsize, panel.dtype.type(1 + 1e-10) == 1
+    spare = panel[-1]
     for first in range(0, len(rows), lanes):
         in_panel = rows[first : first + lanes]
         _load_panel(targets, in_panel, stretch, panel_row_of, panel)
-        for top in range(0, len(members), TILE_ROWS):
-            height = min(TILE_ROWS, len(members) - top)
-            for j in range(height):
-                member = members[top + j]
-                start = basis.starts[member]
-                span = (start, 0 if basis.dense else start, basis.starts[member + 1] - start)
-                offset = basis.offsets[member]
-                _combine(
-                    basis.values, basis.columns, span, panel_row_of, panel, offset, base, j * lanes
-                )
-            activate(base, tile[: height * lanes], activation)
-            for j in range(height):
-                _deliver(
-                    tile, j * lanes, len(in_panel), weights, top + j, sums, block, left + first
-                )
-        if targets.dense:
-            for column in targets.columns:
+        for j in range(len(members)):
+            # Unsigned indices spare the test for negative ones.
+            member = np.uint64(members[j])
+            start, stop = np.uint64(starts[member]), np.uint64(starts[member + np.uint64(1)])
+            base = load(panel, lanes) + offsets[member]
+            if dense:
+                at = 2 * lanes
+                for k in range(start, stop):
+                    base = base + values[k] * load(panel, at)
+                    at += lanes
+            else:
+                for k in range(start, stop):
+                    base = base + values[k] * load(panel, panel_row_of[columns[k]] * lanes)
+            kernel = _activate(base, activation, single)
+            _deliver(kernel, len(in_panel), weights, j, sums, block, left + first, spare)
+        if dense:
+            for column in columns:
                 panel_row_of[column] = 0
         else:
             for row in in_panel:
-                for k in range(targets.starts[row], targets.starts[row + 1]):
-                    panel_row_of[targets.columns[k]] = 0
+                for entry in range(targets.starts[row], targets.starts[row + 1]):
+                    panel_row_of[targets.columns[entry]] = 0
 
 
-@compiled
+@compiled_lean
 def finish(
     dots: NDArray,
     row_offsets: NDArray,
@@ -262,21 +201,30 @@ def finish(
     sums: NDArray,
     block: NDArray,
     left: int,
+    spare: NDArray,
 ) -> None:
-    """Turn a BLAS product into kernel values and deliver them, in one pass over memory."""
-    width = dots.shape[1]
-    base, values = np.empty(width, dots.dtype), np.empty(width, dots.dtype)
-    for row in range(len(dots)):
-        for k in range(width):
-            base[k] = dots[row, k] + (row_offsets[row] + column_offsets[k])
-        activate(base, values, activation)
-        _deliver(values, 0, width, weights, row, sums, block, left)
+    """Turn a matrix product into kernel values and deliver them, in one pass over memory."""
+    height, width = dots.shape
+    lanes, single = BYTES // dots.itemsize, dots.dtype.type(1 + 1e-10) == 1
+    for row in range(height):
+        for first in range(0, width, lanes):
+            count = min(lanes, width - first)
+            if count == lanes:
+                base = load(dots, row * width + first) + (
+                    load(column_offsets, first) + row_offsets[row]
+                )
+            else:
+                for k in range(count):
+                    spare[k] = dots[row, first + k] + (column_offsets[first + k] + row_offsets[row])
+                base = load(spare, 0)
+            kernel = _activate(base, activation, single)
+            _deliver(kernel, count, weights, row, sums, block, left + first, spare)
 
 
-@compiled
+@compiled_lean
 def mirror(gram: NDArray, left: int, right: int) -> None:
     """Copy columns left to right, above the diagonal, into the same rows below it."""
-    for top in range(0, right, TILE_ROWS):
+    for top in range(0, right, 16):
         for row in range(max(left, top), right):
-            for column in range(np.uint64(top), np.uint64(min(top + TILE_ROWS, row))):
+            for column in range(np.uint64(top), np.uint64(min(top + 16, row))):
                 gram[np.uint64(row), column] = gram[column, np.uint64(row)]
