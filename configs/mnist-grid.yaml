@@ -47,7 +47,6 @@ published:
 tolerances:
   grid:
     error: {absolute: 0.0011}
-    accuracy: {absolute: 0.0011}
     n_support: {relative: 0.003}
 lessons:
   - {says: At the best gamma the error never rises with C., table: grid, column: error,

@@ -20,7 +20,16 @@ from svmlab.figures import Confusion, Residuals, draw
 from svmlab.studies.common.exhibits import loss_bars, misread_digits, quoted_table
 from svmlab.studies.common.parameters import Positive, Share
 from svmlab.studies.common.protocol import Context, Solver
-from svmlab.studies.common.scoring import FORMATS, LOSS, KernelSvm, Trial, loss, scores, try_model
+from svmlab.studies.common.scoring import (
+    FORMATS,
+    LOSS,
+    KernelSvm,
+    Trial,
+    loss,
+    scores,
+    try_model,
+    warning,
+)
 from svmlab.studies.common.splits import (
     Fold,
     FoldParameters,
@@ -160,7 +169,7 @@ def _summary(task: Task, trials: list[Trial]) -> Row:
         "n_support": round(fmean(counts)) if counts else None,
         "fit_seconds": fmean(trial.fit_seconds for trial in trials),
         "predict_seconds": fmean(trial.predict_seconds for trial in trials),
-        "converged": all(trial.converged for trial in trials),
+        **warning(all(trial.converged for trial in trials)),
     }
 
 

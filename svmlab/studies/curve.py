@@ -8,7 +8,7 @@ from svmlab.figures import Lines, draw
 from svmlab.studies.common.models import growth_exponent
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings
-from svmlab.studies.common.scoring import FORMATS, LOSS, KernelSvm, loss, try_model
+from svmlab.studies.common.scoring import FORMATS, LOSS, KernelSvm, loss, try_model, warning
 from svmlab.studies.common.splits import Fold, LabelledData, Size, make_splits, subset
 from svmlab.tables import Figure, Result, Row, Table
 
@@ -58,7 +58,7 @@ def run(settings: Settings, context: Context) -> Result:
         "predict_seconds": [trial.predict_seconds for trial in trials],
     }
     rows: list[Row] = [
-        {column: values[i] for column, values in curves.items()} | {"converged": trial.converged}
+        {column: values[i] for column, values in curves.items()} | warning(trial.converged)
         for i, trial in enumerate(trials)
     ]
     where = "test rows" if dataset.test is not None else "rows held out of the training file"

@@ -8,13 +8,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from svmlab.data.dataset import Dataset, Part
+from svmlab.data.dataset import Dataset, Part, Task
 from svmlab.data.files import DataFile
 from svmlab.data.preprocessing import make_preprocessor
 from svmlab.studies.common import grid_report
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, Json, Solver
-from svmlab.studies.common.scoring import FORMATS, KernelSvm, scores, try_model
+from svmlab.studies.common.scoring import FORMATS, KernelSvm, scores, try_model, warning
 from svmlab.studies.common.search import Cells, scale_gamma, score_cells
 from svmlab.studies.common.splits import (
     Fold,
@@ -41,6 +41,8 @@ DEFAULT_RANGES = {
     "sigmoid": ([0.1, 1.0, 10.0, 100.0], [1 / 64, 1 / 16, 1 / 4, 1]),
     "linear": ([0.001, 0.01, 0.1, 1.0, 10.0], [1]),
 }
+# On a standardised target, a larger C would take most of a search's time, and seldom wins.
+LARGEST_REGRESSION_C = 100
 
 
 class Parameters(KernelSvm, FoldParameters):
@@ -62,9 +64,11 @@ class Parameters(KernelSvm, FoldParameters):
             raise ValueError("the linear kernel has no gamma: leave it out")
         return self
 
-    def axes(self, scale: float) -> tuple[list[float], list[float]]:
+    def axes(self, scale: float, task: Task) -> tuple[list[float], list[float]]:
         """C and gamma, ascending. Gammas that come from the data are rounded, to be copied."""
         C, multiples = DEFAULT_RANGES[self.kernel]
+        if task == "regress":
+            C = [value for value in C if value <= LARGEST_REGRESSION_C]
         gammas = [float(f"{scale:.3g}") if g == "scale" else float(g) for g in self.gamma or []]
         gammas = gammas or [float(f"{scale * multiple:.2g}") for multiple in multiples]
         return sorted(set(self.C or C)), sorted(set(gammas))
@@ -108,7 +112,7 @@ def run(settings: Settings, context: Context) -> Result:
         return Search(dataset, searched, splits, parameters, context.solver)
 
     [facts] = context.map(_describe, prepare, [{}], "Reading")
-    C, gamma = parameters.axes(facts["gamma_scale"])
+    C, gamma = parameters.axes(facts["gamma_scale"], facts["task"])
     together = context.solver == "native" and facts["columns"] >= WIDE
     units: list[Json] = [
         {"fold": fold, "C": C, "gamma": gammas}
@@ -136,7 +140,7 @@ def run(settings: Settings, context: Context) -> Result:
         title = "The best cell, refitted on all training rows and scored on the test rows"
         result.tables.append(Table("test", title, ("n_test",), [tested["row"]], FORMATS))
     if isinstance(settings.data, DataFile):
-        result.notes.append(f"To keep this model: {_fit_command(settings, facts, **best)}")
+        result.notes.append(f"To keep this model:\n{_fit_command(settings, facts, **best)}")
     return result
 
 
@@ -174,7 +178,7 @@ def _test(search: Search, cell: Json) -> Json:
     model = search.parameters.make_svm(search.solver, dataset.task, **cell)
     trial = try_model(model, Fold.of(dataset, dataset.train, search.test))
     found = scores(dataset.task, trial.actual, trial.predicted)
-    cost = {"n_support": trial.n_support, "converged": trial.converged}
+    cost = {"n_support": trial.n_support, **warning(trial.converged)}
     return {"row": {"n_test": len(trial.actual), **found, **cost}}
 
 

@@ -19,7 +19,7 @@ from svmlab.studies.common.exhibits import loss_bars, misread_digits, quoted_tab
 from svmlab.studies.common.models import fit, make_svm, timed
 from svmlab.studies.common.parameters import Positive, Share
 from svmlab.studies.common.protocol import Context, Solver, StudySettings
-from svmlab.studies.common.scoring import FORMATS, loss
+from svmlab.studies.common.scoring import FORMATS, loss, warning
 from svmlab.tables import Result, Row, Table
 
 TIMED = True
@@ -94,7 +94,7 @@ def run(settings: Settings, context: Context) -> Result:
                 "n_support": sum(len(machine.svm.support_) for machine in machines),
                 "fit_seconds": sum(machine.seconds for machine in fits),
                 "predict_seconds": seconds,
-                "converged": all(machine.converged for machine in fits),
+                **warning(all(machine.converged for machine in fits)),
             }
         )
 

@@ -10,7 +10,7 @@ from svmlab.data.dataset import Part
 from svmlab.data.mnist import Mnist
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings
-from svmlab.studies.common.scoring import FORMATS, KernelSvm, loss, try_model
+from svmlab.studies.common.scoring import FORMATS, KernelSvm, loss, try_model, warning
 from svmlab.studies.common.search import score_cells
 from svmlab.studies.common.splits import Fold, Size, subset_rows
 from svmlab.tables import Result, Row, Table
@@ -79,7 +79,7 @@ def _choices(
                 "gamma": gamma[j],
                 "error": cells.loss[i, j, 0],
                 "test_error": loss("classify", trial.actual, trial.predicted),
-                "converged": bool(cells.converged.all()) and trial.converged,
+                **warning(bool(cells.converged.all()) and trial.converged),
             }
         )
     title = "The best cell, by the images that chose it; test_error is on all test images"
@@ -97,7 +97,7 @@ def _losses(C: float, context: Context, fold: Fold) -> Table:
                 "is_default": name == LinearSVC().loss,
                 "error": loss("classify", trial.actual, trial.predicted),
                 "norm": np.linalg.norm(model.coef_),
-                "converged": trial.converged,
+                **warning(trial.converged),
             }
         )
     title = f"The linear SVM on {len(fold.train):,} images, under each loss"

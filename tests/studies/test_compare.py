@@ -71,4 +71,4 @@ def test_a_fit_that_did_not_converge_says_so(run):
     X, y = make_friedman1(100, 5, random_state=0)
     models = {"short": {"kind": "linear", "max_iter": 1}, "long": {"kind": "linear"}}
     tables, _ = run((X, y > 14), models=models)
-    assert [row["converged"] for row in tables["models"].values()] == [False, True]
+    assert [row.get("note") for row in tables["models"].values()] == ["did not converge", None]

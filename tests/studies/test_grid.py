@@ -135,7 +135,7 @@ def test_a_failed_cell_is_marked_and_the_rest_go_on(tmp_path, solver):
     poly = {"kernel": "poly", "degree": 20, "C": [1], "gamma": [1e-13, 1e12]}
     tables, result = search(data, Context(solver), **poly)
     sound, failed = tables["grid"]
-    assert sound["converged"] and failed["note"] == "failed" and "error" not in failed
+    assert "note" not in sound and failed["note"] == "failed" and "error" not in failed
     assert {"quantity": "gamma", "value": 1e-13} in tables["best"]
     assert to_png(result.figures[0].draw())
 
@@ -143,7 +143,7 @@ def test_a_failed_cell_is_marked_and_the_rest_go_on(tmp_path, solver):
 def test_a_cell_that_did_not_converge_is_marked(blobs, monkeypatch):
     monkeypatch.setattr("svmlab.studies.common.models.LIBSVM_MAX_ITER", 300)
     tables, result = search(blobs, Context("sklearn"), kernel="linear", C=[0.01, 1e4])
-    assert [row["converged"] for row in tables["grid"]] == [True, False]
+    assert [row.get("note") for row in tables["grid"]] == [None, "did not converge"]
     assert any("did not converge: 1" in note for note in result.notes)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from svmlab.data.dataset import Task
 from svmlab.figures import HeatMap, draw
-from svmlab.studies.common.scoring import FORMATS, LOSS
+from svmlab.studies.common.scoring import FORMATS, LOSS, warning
 from svmlab.studies.common.search import Cells
 from svmlab.tables import Figure, Result, Row, Table
 
@@ -65,14 +65,14 @@ def describe(
 def _scores_at(cells: Cells, cell: tuple[int, ...], name: str) -> Row:
     losses = cells.loss[cell]
     if np.isnan(losses).any():
-        return {"converged": False, "note": "failed"}
+        return {"note": "failed"}
     row: Row = {name: losses.mean()}
     if len(losses) > 1:
         row[f"{name}_std"] = losses.std()
-    if name == "error":
-        row["accuracy"] = 1 - losses.mean()
+        if name == "error":
+            row["accuracy"] = 1 - losses.mean()
     row["n_support"] = round(cells.n_support[cell].mean())
-    return row | {"converged": cells.converged[cell].all()}
+    return row | warning(cells.converged[cell].all())
 
 
 def _edge_notes(axes: dict[str, list[float]], best: tuple[int, int]) -> list[str]:

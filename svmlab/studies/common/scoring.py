@@ -64,6 +64,11 @@ def try_model(model: Any, fold: Fold) -> Trial:
     )
 
 
+def warning(converged: bool) -> Row:
+    """The cell that marks a row whose fit stopped early. Sound tables are spared the column."""
+    return {} if converged else {"note": "did not converge"}
+
+
 def loss(task: Task, actual: NDArray, predicted: NDArray) -> float:
     if task == "classify":
         return float(np.mean(actual != predicted))

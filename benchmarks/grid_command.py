@@ -1,0 +1,116 @@
+"""`svmlab grid` against the GridSearchCV script that a user would write, both as whole processes.
+
+The script reads the same file and searches the same cells on the same folds.
+"""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from rich.console import Console
+from rich.table import Table
+
+from svmlab.data.files import DataFile
+
+FLOOR = 5.0
+SCORE_SLACK = 0.002
+ROWS = {"satimage.scale": None, "a9a": 10_000}
+PEERS = {"scikit-learn-intelex": "sklearnex", "scikit-learn": "sklearn"}
+SCALERS = {"standard": "StandardScaler", "maxabs": "MaxAbsScaler"}
+
+# The peers are given dense rows, on which they are quicker.
+SCRIPT = """
+import json, sys
+from sklearn.datasets import load_svmlight_file
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import {scaler}
+from {package}.svm import SVC
+
+X, y = load_svmlight_file(sys.argv[1])
+pipeline = make_pipeline({scaler}(), SVC(cache_size=1000))
+folds = StratifiedKFold(5, shuffle=True, random_state=0)
+search = GridSearchCV(pipeline, json.loads(sys.argv[2]), cv=folds, n_jobs=2, refit=False)
+print(search.fit(X.toarray(), y).best_score_)
+"""
+
+
+def _time(
+    arguments: list[str], folder: Path, limit: float | None = None
+) -> tuple[float, str] | None:
+    """A Python process's seconds and output, or None if it was stopped at `limit`."""
+    environment = {**os.environ, "SVMLAB_STORE": str(folder / "store")}
+    start = time.perf_counter()
+    command = [sys.executable, *arguments]
+    with subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as process:
+        try:
+            output, _ = process.communicate(timeout=limit)
+        except subprocess.TimeoutExpired:
+            parent = psutil.Process(process.pid)
+            for member in [parent, *parent.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    member.terminate()
+            return None
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, output
+
+
+def _race(path: Path) -> tuple[list[str], bool]:
+    """The table's row for one file, and whether the floor and the scores held."""
+    ours = _time(["-m", "svmlab", "grid", path.name, "--force", "--out", "out"], path.parent)
+    assert ours
+    [table] = path.parent.glob("out/*/grid.csv")
+    cells = list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
+    grid = {f"svc__{axis}": sorted({float(c[axis]) for c in cells}) for axis in ("C", "gamma")}
+    our_best = max(float(cell["accuracy"]) for cell in cells)
+
+    scaler = SCALERS[DataFile(path=path).load().scaling]
+    fastest, seconds, peer_best = "", None, 0.0
+    for peer, package in PEERS.items():
+        script = SCRIPT.format(package=package, scaler=scaler)
+        arguments = ["-c", script, path.name, json.dumps(grid)]
+        if find_spec(package) and (finished := _time(arguments, path.parent, limit=seconds)):
+            fastest, seconds, peer_best = peer, finished[0], float(finished[1])
+    assert seconds
+    ratio = seconds / ours[0]
+    held = ratio >= FLOOR and abs(our_best - peer_best) <= SCORE_SLACK
+    times = [f"{ours[0]:.1f} s", f"{fastest} {seconds:.1f} s", f"{ratio:.1f}x"]
+    return [*times, f"{our_best:.2%} / {peer_best:.2%}", "yes" if held else "NO"], held
+
+
+def main() -> bool:
+    folder = Path(os.environ.get("SVMLAB_DATA", ""), "real")
+    if missing := [name for name in ROWS if not (folder / name).is_file()]:
+        Console().print(f"Skipped: SVMLAB_DATA/real lacks {', '.join(missing)} (LIBSVM Data).")
+        return True
+    from svmlab.svm import warm_up
+
+    warm_up()  # leaves the compiled solver on disk, as any earlier run would
+    columns = "data", "svmlab", "faster peer", "ratio", "best score", "held"
+    table = Table(*columns, title=f"svmlab grid against GridSearchCV(n_jobs=2); floor {FLOOR:g}x")
+    all_held = True
+    for name, n_rows in ROWS.items():
+        with TemporaryDirectory() as scratch, (folder / name).open("rb") as source:
+            path = Path(scratch, name)
+            path.write_bytes(b"".join(islice(source, n_rows)))
+            row, held = _race(path)
+        table.add_row(f"{name}, {n_rows:,} rows" if n_rows else name, *row)
+        all_held &= held
+    Console().print(table)
+    return all_held
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
