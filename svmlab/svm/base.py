@@ -246,9 +246,9 @@ class KernelMachine(BaseEstimator):
         if self.verbose:
             Announcer.say(outcome)
         if self.fit_status_:
-            cause = "Raise max_iter. " if self.status_ == "max_iter" else ""
-            message = f"The solver did not reach tol={self.tol:g} ({outcome}). {cause}{self._stall_advice}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            cause = "Raise max_iter. " if self.status_ == "max_iter" and self.max_iter >= 0 else ""
+            message = f"The solver did not reach tol={self.tol:g} ({outcome}). {cause}"
+            warnings.warn(message + self._stall_advice, ConvergenceWarning, stacklevel=3)
 
     def _apply(self, X: Any, compute: Callable[[Expansion, Features], NDArray]) -> NDArray:
         """Check X against the fit, and compute on it."""

@@ -141,5 +141,5 @@ class Descent:
         crawling = cost >= allowance and self.steps < self._max_steps
         self._since_newton = self._since_newton + cost if crawling else 0
         if self._since_newton >= NEWTON_PATIENCE * newton.cost(variables):
-            newton.polish(gram, slots, variables)
+            newton.polish(gram, slots, variables, self.ledger.crew)
             self._since_newton = 0

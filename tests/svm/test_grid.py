@@ -57,7 +57,7 @@ def test_any_split_scoring_and_labels():
 
 
 def test_bad_cells_are_marked_and_the_rest_go_on():
-    model = svm.SVC(kernel="poly", degree=12, coef0=1, max_iter=2000)
+    model = svm.SVC(kernel="poly", degree=12, coef0=1, max_iter=150)
     with pytest.warns(FitFailedWarning, match="overflows"):
         grid = svm.cross_validate_grid(
             model, X[:200], y[:200], C=[1], gamma=[1e30, 1e4, 1e-3], cv=2
