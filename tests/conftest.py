@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 # Read before any test replaces the variable.
 SUPPLIED_DATA = os.environ.get("SVMLAB_DATA") and Path(os.environ["SVMLAB_DATA"]).resolve()
@@ -45,3 +46,19 @@ def mnist_data(monkeypatch):
     folder = supplied("mnist")
     monkeypatch.setenv("SVMLAB_DATA", str(folder.parent))
     return folder
+
+
+@pytest.fixture
+def cli(monkeypatch, tmp_path):
+    """Call the command line in this process, from an empty folder, and assert its exit status."""
+    from svmlab.cli import app
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def call(*words, status=0):
+        result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return call

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -61,18 +62,16 @@ def _options(
     pass
 
 
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
 app.command("list", rich_help_panel="Experiments")(experiments.list_experiments)
-for _command in (
-    experiments.run,
-    experiments.show,
-    experiments.config,
-    check.check,
-    experiments.report,
-):
-    app.command(rich_help_panel="Experiments")(_command)
+_add("Experiments", experiments.run, experiments.show, experiments.config, check.check)
+_add("Experiments", experiments.report)
+_add("Your own data", data.grid, data.compare, data.curve, data.fit, data.predict)
 app.add_typer(store.app, name="store", rich_help_panel="Experiments")
-for _command in (data.grid, data.compare, data.curve, data.fit, data.predict):
-    app.command(rich_help_panel="Your own data")(_command)
 
 
 def main() -> None:

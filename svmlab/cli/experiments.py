@@ -74,6 +74,11 @@ def run(
     from svmlab.runner.plan import Plan
 
     experiments = [config.override(config.load(r), overrides or [], solver) for r in references]
+    if everything and seeds:
+        say(
+            f"Skipped, for want of a seed: {', '.join(e.name for e in experiments if not e.seeds)}."
+        )
+        experiments = [experiment for experiment in experiments if experiment.seeds]
     run_plans(
         [Plan.of(experiment, sweeps or [], seeds) for experiment in experiments],
         out,

@@ -22,15 +22,22 @@ def stderr() -> "Console":
 
 
 def say(text: str = "", style: str | None = None) -> None:
-    stdout().print(text, style=style, soft_wrap=True)
+    stdout().print(_printable(text), style=style, soft_wrap=True)
 
 
 def warn(text: str, style: str = "yellow") -> None:
-    stderr().print(text, style=style, soft_wrap=True)
+    stderr().print(_printable(text), style=style, soft_wrap=True)
 
 
 def complain(text: str) -> None:
     warn(f"Error: {text}", style="red")
+
+
+def _printable(text: str) -> str:
+    """Messages quote users' files, whose control characters must not reach the terminal."""
+    from svmlab.report.cells import printable
+
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def _console(stderr: bool) -> "Console":

@@ -79,9 +79,15 @@ class Experiment:
         settings = self.settings.model_dump(mode="json", by_alias=True)
         return {"study": self.config.study, "solver": self.config.solver, **settings}
 
+    @property
+    def seeds(self) -> dict[tuple[str, ...], int]:
+        """Each `random_state`, by its location."""
+        found = _walk(self.resolved)
+        return {at: seed for at, seed in found if at[-1:] == ("random_state",) and seed is not None}
+
     def find(self, kind: type[Kind]) -> list[Kind]:
         """Every value of a type in the settings, such as each Source or Path."""
-        return [value for _, value in walk(self.settings) if isinstance(value, kind)]
+        return [value for _, value in _walk(self.settings) if isinstance(value, kind)]
 
     def locate(self, key: str, origin: str) -> tuple[str, ...]:
         """The full location of a dotted key, which may leave out its section."""
@@ -152,6 +158,8 @@ def override(experiment: Experiment, assignments: Sequence[str], solver: str | N
     for assignment in assignments:
         origin = f"--set {assignment}"
         key, text = split_assignment(assignment, origin)
+        if "," in text and not text.startswith(("[", "{", "'", '"')):
+            text = f"[{text}]"
         value = document.parse(text, origin).content
         values[experiment.locate(key, origin)] = value
     if solver:
@@ -168,15 +176,15 @@ def split_assignment(assignment: str, origin: str) -> tuple[str, str]:
     return key, text
 
 
-def walk(value: Any, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _walk(value: Any, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Everything nested in settings, with its location."""
     yield at, value
     if isinstance(value, BaseModel | dict):
         for key, inner in dict(value).items():
-            yield from walk(inner, (*at, key))
+            yield from _walk(inner, (*at, key))
     elif isinstance(value, list | tuple):
         for index, inner in enumerate(value):
-            yield from walk(inner, (*at, str(index)))
+            yield from _walk(inner, (*at, str(index)))
 
 
 def _validate(

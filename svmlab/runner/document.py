@@ -24,7 +24,7 @@ _SCALARS = {
     "float": r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
     "merge": r"<<",
 }
-_RESOLVERS = {
+_RESOLVERS: dict[str | None, list[tuple[str, re.Pattern[str]]]] = {
     None: [
         (f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$", re.ASCII))
         for tag, pattern in _SCALARS.items()
@@ -119,10 +119,10 @@ def _check_size(text: str | bytes) -> None:
             total += 1
         if total > MAX_VALUES:
             problem = f"with aliases expanded, it passes the limit of {MAX_VALUES:,} values"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            raise _error_at(event, problem)
         if len(unclosed) > MAX_DEPTH:
             problem = f"it passes the limit of {MAX_DEPTH} nested levels"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            raise _error_at(event, problem)
 
 
 def _check_keys(node: yaml.Node) -> None:
@@ -134,11 +134,13 @@ def _check_keys(node: yaml.Node) -> None:
         seen = set()
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise yaml.MarkedYAMLError(
-                    problem="a key is not a word", problem_mark=key.start_mark
-                )
+                raise _error_at(key, "a key is not a word")
             if key.value in seen:
                 problem = f"the key '{key.value}' appears twice; keep one"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                raise _error_at(key, problem)
             seen.add(key.value)
             _check_keys(value)
+
+
+def _error_at(item: Any, problem: str) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=item.start_mark)

@@ -14,15 +14,18 @@ MANIFEST = ".svmlab-files"
 Writer = Callable[[Path], object]
 
 
-def check_writable(folder: Path, names: Iterable[str] = ()) -> None:
-    """Find out before any work whether files with these names could be saved."""
+def check_writable(folder: Path, mend: str) -> None:
+    """Find out, without making it, whether the folder could be written to."""
     nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder} ({nearest}: {error.strerror}). Choose another folder."
-        ) from None
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). {mend}") from None
+
+
+def check_can_save(folder: Path, names: Iterable[str]) -> None:
+    """Find out before any work whether a result with these files could be saved."""
+    check_writable(folder, mend="Choose another folder with --out.")
     _refuse_to_overwrite(folder, names, ours=_listed(folder))
 
 

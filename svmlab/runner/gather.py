@@ -71,7 +71,10 @@ def _summary(tidy: Table, published: list[dict[str, Cell]]) -> Table:
     """A row for each numeric cell of the experiment's table. The mean of a yes or no is a share."""
     key = tuple(column for column in tidy.key if column != "data_seed")
     samples: dict[tuple[tuple[Cell, ...], str], list[float]] = defaultdict(list)
+    notes: dict[tuple[Cell, ...], list[str]] = defaultdict(list)
     for row in tidy.rows:
+        if row.get("note"):  # such as that a fit did not converge
+            notes[tuple(map(row.get, key))].append(str(row["note"]))
         for column, cell in row.items():
             measured = column not in tidy.key and column != "reused"
             if measured and isinstance(cell, int | float) and math.isfinite(cell):
@@ -90,6 +93,9 @@ def _summary(tidy: Table, published: list[dict[str, Cell]]) -> Table:
         if column in claimed.get(cells, {}):
             row["published"] = claimed[cells][column]
         rows.append(row)
+    for cells, texts in notes.items():
+        noted: Row = {"column": "note", "seeds": len(texts), "note": "; ".join(sorted(set(texts)))}
+        rows.append(dict(zip(key, cells, strict=True)) | noted)
     formats = {column: tidy.formats[column] for column in key if column in tidy.formats}
     title = f"{tidy.title}: mean and spread over seeds"
     return Table(tidy.name + SUMMARY_SUFFIX, title, (*key, "column"), rows, formats)

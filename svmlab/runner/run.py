@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from svmlab.errors import RunError
 from svmlab.report.record import Picture, Record
 from svmlab.runner import provenance
@@ -16,6 +18,8 @@ from svmlab.runner.plan import Plan, identity
 from svmlab.runner.units import Failure, Pool, Processes, Unit
 from svmlab.studies.common.protocol import Context, Json
 from svmlab.tables import Table
+
+_TABLES = TypeAdapter(list[Table])
 
 
 @dataclass
@@ -132,7 +136,7 @@ def _sweep(plan: Plan, context: RunContext) -> Computed:
     outcomes = context.run(units, "Points")
     failures = describe_failures(units, outcomes)
     finished = [
-        Finished(point, [_table(stored) for stored in outcome.result["tables"]], outcome.reused)
+        Finished(point, _TABLES.validate_python(outcome.result["tables"]), outcome.reused)
         for point, outcome in zip(plan.points, outcomes, strict=True)
         if not outcome.failure
     ]
@@ -148,12 +152,7 @@ def _whole(loaded: dict[str, Any], experiment: Experiment, draw: bool = True) ->
 
 
 def _point(loaded: dict[str, Any], experiment: Experiment) -> Json:
-    tables = _whole(loaded, experiment, draw=False).tables
-    return {"tables": [vars(table) | {"formats": dict(table.formats)} for table in tables]}
-
-
-def _table(stored: Json) -> Table:
-    return Table(**stored | {"key": tuple(stored["key"]), "timed": tuple(stored["timed"])})
+    return {"tables": _TABLES.dump_python(_whole(loaded, experiment, draw=False).tables)}
 
 
 class _Loaders:

@@ -12,13 +12,13 @@ from svmlab.report.golden import write_golden
 from svmlab.report.record import Record, is_record
 from svmlab.runner import catalog, document
 from svmlab.runner.config import FORMAT, Experiment
-from svmlab.runner.folder import check_writable, replace_files, save
+from svmlab.runner.folder import check_can_save, check_writable, replace_files, save
 from svmlab.runner.plan import Plan
 
 
 def check_result_folder(plan: Plan, folder: Path) -> None:
     saved_config = [] if plan.experiment.path else [catalog.SAVED_CONFIG]
-    check_writable(folder, ["README.md", "run.json", *saved_config])
+    check_can_save(folder, ["README.md", "run.json", *saved_config])
 
 
 def save_result(plan: Plan, record: Record, folder: Path) -> None:
@@ -48,7 +48,7 @@ def golden_folder(plan: Plan, root: Path | None, update: bool) -> Path:
     unknown = _golden_files(folder) and not (folder / "README.md").exists()
     if holds_inputs or unknown or is_record(folder):
         raise InputError(f"{folder} holds files that are not golden. Choose another --golden DIR.")
-    check_writable(folder)
+    check_writable(folder, mend="Choose another folder with --golden.")
     return folder
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from svmlab.atomic import replacing
+from svmlab.runner.folder import check_writable
 
 FORMAT = 1
 _ENTRY = "[0-9a-f]" * 64 + ".json"
@@ -36,13 +37,16 @@ class Store:
     def __init__(self) -> None:
         self.folder = Path(os.environ.get("SVMLAB_STORE") or user_cache_path("svmlab") / "store")
 
+    def make_ready(self) -> None:
+        check_writable(self.folder, mend="Name another folder for the store in SVMLAB_STORE.")
+        # Results may quote private data, such as its labels.
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
     def get(self, key: str) -> dict[str, Any] | None:
         entry = _read(self.folder / f"{key}.json")
         return entry.get("result") if entry.get("format") == FORMAT else None
 
     def put(self, key: str, experiment: str, result: dict[str, Any]) -> None:
-        # Results may quote private data, such as its labels.
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         text = json.dumps({"format": FORMAT, "experiment": experiment, "result": result})
         with replacing(self.folder / f"{key}.json") as draft:
             draft.write_text(text, encoding="utf-8")

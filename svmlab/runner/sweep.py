@@ -9,7 +9,7 @@ from typing import Any
 
 from svmlab.errors import InputError
 from svmlab.runner import document
-from svmlab.runner.config import Experiment, split_assignment, walk
+from svmlab.runner.config import Experiment, split_assignment
 from svmlab.tables import Cell
 
 MAX_POINTS = 10_000
@@ -66,12 +66,7 @@ def _axis(experiment: Experiment, sweep: str) -> Axis:
 
 def _reseeded(experiment: Experiment, swept: dict[str, Cell], count: int) -> list[Point]:
     """The config's own seeds first, and then each one plus 1, plus 2 and so on."""
-    seeds = {
-        location: value
-        for location, value in walk(experiment.resolved)
-        if location[-1:] == ("random_state",) and isinstance(value, int)
-    }
-    if not seeds:
+    if not (seeds := experiment.seeds):
         raise InputError(f"--seeds: {experiment.name} has no random_state, so no seed to vary.")
     first = next(iter(seeds.values()))
     return [

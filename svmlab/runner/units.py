@@ -130,6 +130,8 @@ class Pool:
                 yield Outcome(index, stored, reused=True)
         if not missing:
             return
+        if self.store and any(units[index].key for index in missing):
+            self.store.make_ready()
         alone = len(missing) == 1 or (timed and not self.overlap_timed)
         for outcome in self.workers.compute(_with_data(units, missing), alone):
             key = units[outcome.index].key

@@ -73,7 +73,7 @@ def _validate_wrapping_scalars(schema: type[Model], content: dict[str, Any], bas
         return schema.model_validate(content, context={"base": base})
     except ValidationError as error:
         for found in error.errors():
-            *path, key = _written(found, content) or [None]
+            *path, key = _written(found, content) or [0]
             lone = isinstance(found["input"], str | int | float) and isinstance(key, str)
             if lone and found["type"] in ("list_type", "tuple_type"):
                 section: Any = content
