@@ -12,9 +12,15 @@ MAX_ROWS = 400
 
 
 def dual_qp(
-    X: ArrayLike, y: ArrayLike, kernel: Kernel, C: float = 1.0, *, max_steps: int = 1_000
+    X: ArrayLike,
+    y: ArrayLike,
+    kernel: Kernel,
+    C: float = 1.0,
+    *,
+    tol: float = 1e-3,
+    max_steps: int = 1_000,
 ) -> DualSolution:
-    """Minimise −W(α) with SciPy's SLSQP, starting from α = 0."""
+    """Minimise −W(α) with SciPy's SLSQP, from α = 0. `tol` judges the answer's KKT violation."""
     X, y, gram = pose(X, y, kernel, C, MAX_ROWS)
     K = gram[:, :]
     history: list[float] = []
@@ -29,7 +35,11 @@ def dual_qp(
         callback=lambda alpha: history.append(dual_objective(alpha, y, K)),
     )
     alpha = _snapped(result.x, C)
-    return DualSolution.of(X, y, kernel, C, alpha, gram, history, bool(result.success))
+    solution = DualSolution.of(X, y, kernel, C, alpha, gram, history, converged=False)
+    # SLSQP can report a failed line search at the very optimum, so the conditions decide.
+    feasible = abs(alpha @ y) <= 1e-6 * alpha.sum()
+    solution.converged = bool(feasible and solution.kkt_violation <= tol)
+    return solution
 
 
 def _snapped(alpha: NDArray, C: float) -> NDArray:
