@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,44 +18,12 @@ from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out, spans
-from svmlab.svm.programme import Programme, Solution, Status
+from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Announcer, Callback
 from svmlab.svm.rows import Features
-from svmlab.svm.solver import solve
+from svmlab.svm.training import Machine, Solve, Task, train
 
 KernelChoice = str | Callable[[Any, Any], Any]
-Solve = Callable[[Limits, NDArray | None], Solution]
-
-THREADED_ROWS = 200  # Smaller machines spend their time in Python, where threads only queue.
-
-
-class Machine(NamedTuple):
-    """One solved programme, reduced to its support vectors."""
-
-    rows: NDArray
-    coefficients: NDArray
-    intercept: float
-    objective: float
-    gap: float
-    violation: float
-    steps: int
-    status: Status
-
-    @classmethod
-    def of(cls, programme: Programme, solution: Solution) -> "Machine":
-        rows, beta = programme.rows, solution.beta
-        if programme.paired:
-            rows, beta = rows[::2], beta[::2] + beta[1::2]
-        support = beta.nonzero()
-        return cls(rows[support], beta[support], solution.intercept, *solution[2:-1])
-
-
-class Task(NamedTuple):
-    """Rows with positive weight, for one machine."""
-
-    rows: NDArray
-    targets: NDArray
-    weights: NDArray
 
 
 class KernelMachine(BaseEstimator):
@@ -90,10 +57,21 @@ class KernelMachine(BaseEstimator):
     def _tasks(self, rows: NDArray, targets: NDArray, weights: NDArray) -> list[Callable[[], Task]]:
         return [lambda: Task(rows, targets[rows], weights[rows])]
 
-    def _solve(
-        self, programme: Programme, run: Solve, limits: Limits, guess: NDArray | None
-    ) -> Solution:
-        return run(limits, guess)
+    def _batches(self, targets: NDArray) -> list[NDArray]:
+        """Groups of machines so small that each group is best solved in one call."""
+        return []
+
+    def _unopposed(self, task: Task) -> Machine | None:
+        """The machine for a task that needs no solving."""
+        return None
+
+    def _start(self, programme: Programme, coefficients: NDArray) -> NDArray:
+        """An earlier fit's coefficients on the programme's scale."""
+        return coefficients
+
+    def _finish(self, solution: Solution, again: Solve, limits: Limits) -> Solution:
+        """The solution on the model's scale."""
+        return solution
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. `sample_weight` multiplies each row's C; a weight of 0 leaves it out."""
@@ -107,7 +85,8 @@ class KernelMachine(BaseEstimator):
             previous = None
         kernel = self._kernel_for(X)
         with hire() as crew:
-            machines = self._train(tasks, self._matrices(X, kernel, targets, crew), previous, crew)
+            matrices = self._matrices(X, kernel, targets, crew)
+            machines = train(self, tasks, self._batches(targets), matrices, previous, crew)
         self._adopt(self._expand(machines, kernel, X, targets), X.shape)
         self._certify(machines)
         return self
@@ -158,39 +137,6 @@ class KernelMachine(BaseEstimator):
     def _limits(self, sharers: int) -> Limits:
         memory = self.cache_size * 2**20 / sharers
         return Limits(float(self.tol), int(self.max_iter), memory, bool(self.shrinking))
-
-    def _train(
-        self,
-        tasks: list[Callable[[], Task]],
-        matrices: Matrices,
-        previous: Expansion | None,
-        crew: Crew,
-    ) -> list[Machine]:
-        announce = Announcer(self.callback, self.verbose) if self.callback or self.verbose else None
-        # Many machines take a thread each; a few large ones share the threads in turn.
-        apart = (
-            len(tasks) >= 2 * crew.size and matrices.count / np.sqrt(len(tasks) / 2) > THREADED_ROWS
-        )
-        limits = self._limits(crew.size if apart else 1)
-        inner = crew.alone() if apart else crew
-
-        def train(index: int) -> Machine:
-            task = tasks[index]()
-            if unopposed := self._unopposed(task):
-                return unopposed
-            programme, guess = self._programme(task), None
-            if previous:
-                rows, coefficients = previous.coefficients_of(index)
-                guess = np.bincount(rows, coefficients, matrices.count)[programme.rows]
-            report = partial(announce, index, len(tasks)) if announce else None
-            run = partial(solve, programme, matrices, inner, report)
-            return Machine.of(programme, self._solve(programme, run, limits, guess))
-
-        return (crew if apart else crew.alone()).map(train, range(len(tasks)))
-
-    def _unopposed(self, task: Task) -> Machine | None:
-        """The machine for a task that needs no solving."""
-        return None
 
     def _expand(
         self, machines: list[Machine], kernel: Kernel | None, X: Features, targets: NDArray

@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from svmlab.svm import formulations, pairs, validation
-from svmlab.svm.base import KernelChoice, KernelMachine, Machine, Solve, Task
+from svmlab.svm.base import KernelChoice, KernelMachine
 from svmlab.svm.crew import Crew
 from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
@@ -22,9 +22,11 @@ from svmlab.svm.matrix import ComputedMatrix, Matrices
 from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Callback
 from svmlab.svm.rows import Features
-from svmlab.svm.solver import SMALL
+from svmlab.svm.small import SMALL
+from svmlab.svm.training import Machine, Solve, Task
 
 NARROWEST_MARGIN = 1e-6
+BATCH_ROWS = 400
 MOST_SHARED_ROWS = 12_000  # Past this, machines skip so many entries that sharing does not pay.
 
 
@@ -73,11 +75,9 @@ class _Classifier(ClassifierMixin, KernelMachine):
     def _tasks(self, rows: NDArray, targets: NDArray, weights: NDArray) -> list[Callable[[], Task]]:
         def task(first: NDArray, second: NDArray) -> Task:
             both = np.concatenate([first, second])
-            signs = np.ones(len(both))
-            signs[len(first) :] = -1
-            return Task(both, signs, weights[both])
+            return Task(both, signs[len(rows) - len(first) :][: len(both)], weights[both])
 
-        labels = targets[rows]
+        labels, signs = targets[rows], np.repeat([1.0, -1.0], len(rows))
         members = [rows[labels == label] for label in range(len(self.classes_))]
         return [partial(task, first, second) for first, second in combinations(members, 2)]
 
@@ -95,6 +95,17 @@ class _Classifier(ClassifierMixin, KernelMachine):
         ):
             return replace(matrices, rough=rough.stored(np.argsort(targets, kind="stable"), crew))
         return matrices
+
+    def _batches(self, targets: NDArray) -> list[NDArray]:
+        classes = len(self.classes_)
+        per_block = BATCH_ROWS * classes // len(targets)
+        if classes < 6 or per_block < 6 or np.bincount(targets).max() > SMALL:
+            return []
+        # The pairs between two blocks of classes need only those blocks' rows.
+        first, second = (side // per_block for side in pairs.pairs(classes))
+        blocks = first * classes + second
+        order = np.argsort(blocks, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1)
 
     def _unopposed(self, task: Task) -> Machine | None:
         """A class with no weight loses every vote."""
@@ -202,13 +213,11 @@ class NuSVC(_Classifier):
     def _programme(self, task: Task) -> Programme:
         return formulations.nu_classification(*task, self.nu)
 
-    def _solve(
-        self, programme: Programme, run: Solve, limits: Limits, guess: NDArray | None
-    ) -> Solution:
-        """Solve, then divide by the margin ρ so that the margin is 1, as it is for SVC."""
-        if guess is not None and guess.any():
-            guess = guess * np.abs(programme.start).sum() / np.abs(guess).sum()
-        solution = run(limits, guess)
+    def _start(self, programme: Programme, coefficients: NDArray) -> NDArray:
+        return coefficients * np.abs(programme.start).sum() / (np.abs(coefficients).sum() or 1)
+
+    def _finish(self, solution: Solution, again: Solve, limits: Limits) -> Solution:
+        """Divide by the margin ρ, so that the margin is 1 as it is for SVC."""
         while True:
             margin = max((solution.levels[0] - solution.levels[1]) / 2, solution.violation)
             # The division magnifies the violation too, so a narrow margin needs a finer solution.
@@ -216,7 +225,7 @@ class NuSVC(_Classifier):
             if solution.violation <= needed or solution.status != "converged":
                 break
             left = limits.max_steps - solution.steps if limits.max_steps >= 0 else -1
-            finer = run(replace(limits, tol=needed / 2, max_steps=left), solution.beta)
+            finer = again(replace(limits, tol=needed / 2, max_steps=left), solution.beta)
             solution = finer._replace(steps=solution.steps + finer.steps)
         if solution.violation > limits.tol * margin and solution.status == "converged":
             solution = solution._replace(status="stalled")

@@ -78,7 +78,7 @@ class Expansion:
         """None if no kernel value needs to be computed."""
         if self.kernel is None or self.kernel.name == "linear" or not len(self.support):
             return None
-        return lay_out(self.vectors, self.kernel)
+        return lay_out(self.vectors, self.kernel, reused=True)
 
     @cached_property
     def _rounding(self) -> NDArray:

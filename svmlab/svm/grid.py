@@ -20,7 +20,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import check_cv
 
 from svmlab.svm import pairs, tiles, validation
-from svmlab.svm.base import KernelMachine, Machine, Task
+from svmlab.svm.base import KernelMachine
 from svmlab.svm.crew import Crew, hire
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import (
@@ -33,6 +33,7 @@ from svmlab.svm.matrix import (
 )
 from svmlab.svm.rows import Rows
 from svmlab.svm.solver import solve
+from svmlab.svm.training import Machine, Task
 
 Scoring = Callable[[NDArray, NDArray], float]
 

@@ -25,9 +25,11 @@ def activation_of(kernel: Kernel) -> Activation:
     return Activation(_FUNCTIONS[kernel.name], float(kernel.gamma), coef0, int(kernel.degree))
 
 
-def lay_out(X: Features, kernel: Kernel, layout: Layout | None = None) -> Rows:
+def lay_out(
+    X: Features, kernel: Kernel, layout: Layout | None = None, reused: bool = False
+) -> Rows:
     distances = kernel.name == "rbf"
-    return Rows(X, layout or Layout.choose(X, centre=distances), distances)
+    return Rows(X, layout or Layout.choose(X, centre=distances), distances, reused)
 
 
 def rounding_scales(kernel: Kernel, rows: Rows) -> NDArray:

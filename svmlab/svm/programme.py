@@ -1,6 +1,5 @@
 """The one quadratic programme behind every SVM, and what solving it yields."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,8 +10,7 @@ from svmlab.svm.smo import GROUPS, Variables
 Status = Literal["converged", "max_iter", "stalled"]
 
 
-@dataclass(frozen=True)
-class Programme:
+class Programme(NamedTuple):
     """Minimise ½ βᵀKβ + qᵀβ over lower ≤ β ≤ upper, keeping each group's sum as in `start`.
 
     β is LIBSVM's yα: with the sign folded in, no code has a case for each label.
@@ -61,7 +59,7 @@ class Solution(NamedTuple):
     """β with its certificate. The decision function is f(x) = Σ βₖ K(xₖ, x) + intercept."""
 
     beta: NDArray
-    levels: NDArray  # By group, the multiplier of its constraint: the free variables' gradient.
+    levels: tuple[float, float]  # The free variables' gradient in the first and last group.
     objective: float  # −(½ βᵀKβ + qᵀβ): the dual as textbooks write it, to be maximised.
     gap: float
     violation: float
@@ -71,12 +69,12 @@ class Solution(NamedTuple):
 
     @property
     def intercept(self) -> float:
-        return -float(self.levels.sum()) / len(self.levels)
+        return -sum(self.levels) / 2
 
     def divided_by(self, scale: float) -> "Solution":
         return self._replace(
             beta=self.beta / scale,
-            levels=self.levels / scale,
+            levels=(self.levels[0] / scale, self.levels[1] / scale),
             objective=self.objective / scale**2,
             gap=self.gap / scale**2,
             violation=self.violation / scale,

@@ -7,10 +7,11 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from svmlab.svm import formulations
-from svmlab.svm.base import KernelChoice, KernelMachine, Task
+from svmlab.svm.base import KernelChoice, KernelMachine
 from svmlab.svm.expansion import Expansion
 from svmlab.svm.programme import Programme
 from svmlab.svm.progress import Callback
+from svmlab.svm.training import Task
 
 
 class _Regressor(RegressorMixin, KernelMachine):

@@ -49,9 +49,14 @@ class Layout:
 
 
 class Rows:
-    """`X` in a layout, with each row's squared length about the layout's origin."""
+    """`X` in a layout, with each row's squared length about the layout's origin.
 
-    def __init__(self, X: Features, layout: Layout, distances: bool) -> None:
+    Wide dense rows are converted a tile at a time, to spare memory, unless they are to be
+    `reused` as support vectors are.
+    """
+
+    def __init__(self, X: Features, layout: Layout, distances: bool, reused: bool) -> None:
+        self._copies: dict[DTypeLike, NDArray] | None = {} if reused else None
         self.layout = layout
         self.count, self.width = X.shape
         self._distances = distances
@@ -71,7 +76,13 @@ class Rows:
         return (-lengths if self._distances else np.zeros_like(lengths)).astype(dtype)
 
     def dense(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
-        return self._centred(self.X[rows], dtype)
+        if self._copies is None or self.layout.packed:
+            return self._centred(self.X[rows], dtype)
+        if dtype not in self._copies:
+            self._copies[dtype] = self._centred(self.X, dtype)
+        if isinstance(rows, np.ndarray) and (np.diff(rows) == 1).all():
+            rows = slice(rows[0], rows[-1] + 1)
+        return self._copies[dtype][rows]
 
     def packed(self, dtype: np.dtype) -> Packed:
         if dtype not in self._packed:

@@ -61,7 +61,9 @@ def violation(variables: Variables) -> float:
 
 
 @compiled
-def certificate(variables: Variables, linear: NDArray) -> tuple[NDArray, float, float, float]:
+def certificate(
+    variables: Variables, linear: NDArray
+) -> tuple[tuple[float, float], float, float, float]:
     """Each group's level (its free variables' gradient), the dual, the gap and the violation."""
     beta, gradient, lower, upper, group = variables
     top, bottom = extremes(variables)
@@ -84,13 +86,26 @@ def certificate(variables: Variables, linear: NDArray) -> tuple[NDArray, float, 
         # Primal − dual = Σ |gₖ − level| · (how far βₖ could still move downhill).
         slope = gradient[k] - levels[group[k]]
         gap += slope * (beta[k] - (lower[k] if slope > 0 else upper[k]))
-    return levels[:groups], objective, gap, max(0.0, top[0] - bottom[0], top[1] - bottom[1])
+    return (
+        (levels[0], levels[groups - 1]),
+        objective,
+        gap,
+        max(0.0, top[0] - bottom[0], top[1] - bottom[1]),
+    )
 
 
 @compiled
 def choose(variables: Variables, top: NDArray, bottom: NDArray, size: int) -> NDArray:
     """At most `size` variables that are in violating pairs: the worst from each end alike."""
     beta, gradient, lower, upper, group = variables
+    chosen, taken = np.empty(len(beta) + 1, np.int64), 0
+    if len(beta) <= 64:  # Too few to be worth sorting.
+        for k in range(len(beta)):
+            chosen[taken] = k
+            taken += top[group[k]] > bottom[group[k]]
+        if taken <= size:
+            return chosen[:taken]
+
     # Sort roughly by depth: 0 at the variable's own end of [bottom, top], and 1 at the other.
     ends = np.empty(len(beta), np.uint8)
     depths = np.empty(len(beta), np.uint16)
@@ -125,7 +140,7 @@ def choose(variables: Variables, top: NDArray, bottom: NDArray, size: int) -> ND
             room -= counts[end, depth_bin]
         counts[end, BINS + 1] = 0
 
-    chosen, taken = np.empty(len(beta) + 1, np.int64), 0
+    taken = 0
     for k in range(len(beta)):
         wanted = counts[ends[k], depths[k]] > 0
         counts[ends[k], depths[k]] -= wanted
@@ -335,3 +350,32 @@ def minimise(
         if taken > 1.5 * count and len(chosen) > 0.9 * size:
             size = min(2 * size, INDEX + 1)
     return steps, cost, size
+
+
+@compiled
+def minimise_each(
+    gram: NDArray,
+    slots: NDArray,
+    variables: Variables,
+    linear: NDArray,
+    ends: NDArray,
+    tol: float,
+    max_cost: float,
+) -> NDArray:
+    """`minimise` programmes that lie end to end, from gradients that still lack their term Kβ.
+
+    Returns a row for each: two levels, the dual, the gap, the violation and the steps.
+    """
+    beta, gradient, lower, upper, group = variables
+    outcomes = np.zeros((len(ends) - 1, 6))
+    for p in range(len(outcomes)):
+        span = slice(ends[p], ends[p + 1])
+        one = Variables(beta[span], gradient[span], lower[span], upper[span], group[span])
+        if group[ends[p + 1] - 1]:  # Only a programme with two groups starts away from zero.
+            add_rows(gram, slots[span], one.beta, slots[span], one.gradient)
+        steps, _, _ = minimise(
+            gram, slots[span], one, tol, np.int64(2**62), max_cost, len(one.beta)
+        )
+        levels, outcomes[p, 2], outcomes[p, 3], outcomes[p, 4] = certificate(one, linear[span])
+        outcomes[p, 0], outcomes[p, 1], outcomes[p, 5] = levels[0], levels[1], steps
+    return outcomes

@@ -156,3 +156,11 @@ def test_svmguide1(real_data):
     assert (right | on_the_boundary).sum() == 3846
     ours, theirs = (home.SVC(C=1, gamma=0.25, tol=1e-8).fit(X, y) for home in (svm, sklearn.svm))
     np.testing.assert_array_equal(ours.predict(X_test), theirs.predict(X_test))
+
+
+@pytest.mark.parametrize(
+    "model", [svm.SVC(), svm.NuSVC(), svm.SVC(kernel="linear", C=1e4)], ids=repr
+)
+def test_many_tiny_classes(model, assert_optimal):
+    X, y = problem("SVC", np.random.default_rng(6), 560, 6, classes=14)
+    assert_optimal(model.fit(X, y), X, y)

@@ -1,0 +1,62 @@
+"""Small programmes, for which the bookkeeping of a full solve would cost more than the solving."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from svmlab.svm import precision, smo
+from svmlab.svm.crew import Crew
+from svmlab.svm.descent import AIM, Limits
+from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
+from svmlab.svm.programme import Programme, Solution
+
+SMALL = 400  # Variables. Up to here a whole float64 matrix costs less than managing without it.
+QUICK_COST = 3e6
+
+
+def attempt(
+    programme: Programme,
+    beta: NDArray,
+    matrix: ComputedMatrix | StoredMatrix,
+    limits: Limits,
+    crew: Crew,
+) -> Solution:
+    """A short run of plain SMO on the whole matrix, which settles most small problems."""
+    gram, slots = matrix.square(programme.rows, crew)
+    variables = programme.at(beta)
+    if beta.any():
+        support = beta.nonzero()
+        smo.add_rows(gram, slots[support], beta[support], slots, variables.gradient)
+    budget = limits.steps_for(len(beta))
+    steps, _, _ = smo.minimise(gram, slots, variables, AIM * limits.tol, budget, QUICK_COST, SMALL)
+    levels, objective, gap, violation = smo.certificate(variables, programme.linear)
+    noise = precision.typical_error(beta, matrix.scales[programme.rows], matrix.dtype)
+    done = max(violation, noise) <= limits.tol
+    return Solution(
+        beta, levels, objective, gap, violation, steps, "converged" if done else "stalled", False
+    )
+
+
+def attempt_together(
+    programmes: list[Programme], matrix: ComputedMatrix | StoredMatrix, tol: float, crew: Crew
+) -> list[Solution | None]:
+    """`attempt` on many tiny classifiers in one call. Gives None for any that it does not settle."""
+    joined = Programme(*map(np.concatenate, zip(*programmes, strict=True)))
+    rows = np.flatnonzero(np.bincount(joined.rows))
+    gram, slots = matrix.square(rows, crew)
+    slots = slots[np.searchsorted(rows, joined.rows)]
+    beta, ends = joined.start, np.cumsum([0, *(len(each.rows) for each in programmes)])
+    outcomes = smo.minimise_each(
+        gram, slots, joined.at(beta), joined.linear, ends, AIM * tol, QUICK_COST / 10
+    )
+    noise = np.finfo(matrix.dtype).eps * np.add.reduceat(np.abs(beta), ends[:-1])
+    settled = outcomes[:, 4] + noise * matrix.scales[rows].max() ** 2 <= tol
+    return [
+        Solution(beta[start:stop], (first, last), *figures, int(steps), "converged", False)
+        if done
+        else None
+        for (start, stop), (first, last, *figures, steps), done in zip(
+            pairwise(ends.tolist()), outcomes.tolist(), settled.tolist(), strict=True
+        )
+    ]
