@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -32,26 +33,30 @@ class Cells:
 
     file: str
     name: str
-    values: pa.Array | pa.ChunkedArray
+    values: pa.ChunkedArray
     rows: NDArray
     decimal: Mark | None = "."
 
     def take(self, positions: NDArray) -> "Cells":
         return replace(self, values=self.values.take(positions), rows=self.rows[positions])
 
-    def texts(self) -> pa.Array | pa.ChunkedArray:
-        return pc.utf8_trim_whitespace(self.values.cast(pa.large_string())).fill_null("")
+    def text(self, position: int | np.integer) -> str:
+        cell = self.values[int(position)].as_py()
+        return "" if cell is None else str(cell).strip()
+
+    @cached_property
+    def dictionary(self) -> tuple[pa.Array, NDArray]:
+        """The different cells as trimmed text, and each cell's position among them."""
+        encoded = self.values.dictionary_encode(null_encoding="encode").combine_chunks()
+        return trimmed(encoded.dictionary.cast(pa.string())), np.asarray(encoded.indices)
 
     def distinct(self) -> tuple[list[str], NDArray]:
-        """The different texts, and the position of each cell's text among them."""
-        texts = self.texts()
-        unique = pc.unique(texts)
-        return unique.to_pylist(), np.asarray(pc.index_in(texts, unique))
+        texts, positions = self.dictionary
+        return texts.to_pylist(), positions
 
     def error(self, position: int | np.integer, problem: str) -> InputError:
-        cell = quoted(str(self.values[int(position)].as_py()))
         place = f"{self.file}, row {self.rows[position]}, column {quoted(self.name)}"
-        return InputError(f"{place}: {cell} {problem}")
+        return InputError(f"{place}: {quoted(self.text(position))} {problem}")
 
 
 @dataclass(frozen=True)
@@ -111,18 +116,23 @@ class Matrix:
 
 def name_key(name: str) -> str:
     """Equal for headers such as "Body mass", "body_mass" and " BODY MASS"."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    words = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()
+    return " ".join(words).removeprefix("# ")  # NumPy writes its header as a comment
 
 
 def value_key(text: str) -> str:
-    """Equal for values such as "Red" and " red", or 1, +1 and 1.0. Empty for a blank."""
+    """Equal for values such as "Red", " red" and "red.", or 1, +1 and 1.0. Empty for a blank."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
     if _DECIMAL.fullmatch(key):
         return format(float(key.replace(",", ".")) + 0.0, ".15g")
-    return "" if key in BLANKS else key
+    return "" if key in BLANKS else key.rstrip(".") or key
 
 
-def is_blank(texts: pa.Array | pa.ChunkedArray, blanks: frozenset[str]) -> pa.Array:
+def trimmed(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(texts).fill_null("")
+
+
+def is_blank(texts: pa.Array, blanks: frozenset[str]) -> pa.Array:
     return pc.is_in(pc.utf8_lower(texts), pa.array(blanks, texts.type))
 
 

@@ -11,10 +11,12 @@ from pydantic import BaseModel, ConfigDict
 from svmlab.data.cells import BLANKS, NUMBER_BLANKS, Cells, counted, is_blank, quoted, value_key
 from svmlab.data.numerals import Parsed, Style, is_date, numeral, parse_dates, parse_numbers
 
-Role = Literal["number", "date", "text", "target", "id", "free text", "empty", "dropped"]
+Role = Literal[
+    "number", "date", "text", "target", "id", "free text", "empty", "constant", "dropped"
+]
 FEATURE_ROLES = ("number", "date", "text")
 FEW = 20  # this many different values can be classes or categories, however few the rows
-_SAMPLE = 40
+_SAMPLE = 15
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|idx|key|no|nr)\.?$|^id[\W_]|^(row|index|#)$|^unnamed: |^__index)"
     r"|[a-z](Id|ID)$"
@@ -47,22 +49,23 @@ def infer(cells: Cells, *, keep: bool = False, as_text: bool = False) -> tuple[C
     mend = "Correct it or empty it, or name the column in --drop or --categorical."
     if not as_text and (found := quantities(cells, mend)):
         role, parsed = found
-        if np.isnan(parsed.values).all():
+        if _is_empty(parsed.values):
             role = "empty"
         elif role == "number" and not keep and is_id(cells.name, parsed.values):
             role = "id"
         return Column(name=cells.name, role=role, style=parsed.style), parsed.values
 
-    texts = cells.texts()
-    filled = texts.filter(pc.invert(is_blank(texts, BLANKS)))
-    if not len(filled):
+    texts, positions = cells.dictionary
+    is_filled = ~np.asarray(is_blank(texts, BLANKS))
+    if not is_filled.any():
         return Column(name=cells.name, role="empty"), np.empty(0)
-    if not (keep or as_text) and seldom_repeats(len(pc.unique(filled)), len(filled)):
-        is_prose = pc.mean(pc.count_substring(filled[:1000], " ")).as_py() >= 1
+    if not (keep or as_text) and seldom_repeats(is_filled.sum(), is_filled[positions].sum()):
+        is_prose = pc.mean(pc.count_substring(texts[:1000], " ")).as_py() > 0.9
         return Column(name=cells.name, role="free text" if is_prose else "id"), np.empty(0)
-    spellings, positions = cells.distinct()
-    keys = [value_key(text) for text in spellings]
+    keys = [value_key(text) for text in texts.to_pylist()]
     codes = {key: code for code, key in enumerate(sorted(set(keys)))}
+    if len(codes) == 1:
+        return Column(name=cells.name, role="constant"), np.empty(0)
     values = np.array([codes[key] for key in keys], float)[positions]
     return Column(name=cells.name, role="text", categories=tuple(codes)), values
 
@@ -70,16 +73,15 @@ def infer(cells: Cells, *, keep: bool = False, as_text: bool = False) -> tuple[C
 def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
     """The column as numbers or dates; None if it is text. A few unreadable cells are typos."""
     spaced = np.linspace(0, len(cells.rows) - 1, min(_SAMPLE, len(cells.rows))).astype(int)
-    sample = cells.take(spaced).texts().to_pylist()
-    sample = [text for text in sample if text.lower() not in NUMBER_BLANKS]
+    sample = [text for text in set(map(cells.text, spaced)) if text.lower() not in NUMBER_BLANKS]
     role: Role = "date" if sum(map(is_date, sample)) > len(sample) / 2 else "number"
-    if role == "number" and sum(numeral(text) is None for text in sample) > 0.75 * len(sample):
+    if role == "number" and sample and not any(map(numeral, sample)):
         return None
 
     parsed = parse_dates(cells) if role == "date" else parse_numbers(cells)
     read = parsed.values[~np.isnan(parsed.values)] if len(parsed.strays) else parsed.values
     strays = len(parsed.strays)
-    if strays >= len(read) or (np.isnan(read).all() and _has_words(cells)):
+    if strays >= len(read) or (_is_empty(read) and _has_words(cells)):
         return None
     if strays and role == "number":
         # Whole numbers mixed with many words are codes, as in "2, 3, 4, 5more" or "A/5 21171".
@@ -114,6 +116,10 @@ def seldom_repeats(distinct: int, cells: int) -> bool:
     return distinct == cells > 3 or distinct > max(FEW, cells / 2)
 
 
+def _is_empty(values: NDArray) -> bool:
+    return bool(np.isnan(values[:100]).all() and np.isnan(values).all())
+
+
 def _has_words(cells: Cells) -> bool:
     """Whether a column with no number in it holds words such as "none" or "-"."""
-    return not pc.all(is_blank(cells.texts(), BLANKS)).as_py()
+    return not pc.all(is_blank(cells.dictionary[0], BLANKS)).as_py()

@@ -17,7 +17,7 @@ _TEST = re.compile(r"t10k|test", re.IGNORECASE)
 
 def read_idx(path: Path) -> NDArray:
     """Two zero bytes, a type, a rank, a big-endian size for each dimension, and the values."""
-    content = read_bytes(path)
+    content = bytes(read_bytes(path))
     zeros, code, rank = content[:2], content[2:3], int.from_bytes(content[3:4])
     if zeros != b"\0\0" or not 1 <= rank <= 4 or code[0] not in _TYPES:
         raise InputError(f"{path} is not an IDX file.")

@@ -4,6 +4,7 @@ import gzip
 import io
 import zipfile
 import zlib
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import psutil
 from numpy.typing import NDArray
 
 from svmlab.errors import InputError
+
+Content = bytes | mmap
 
 # Reading holds the bytes, the cells and the numbers at once, and fitting copies the numbers.
 FILE_COPIES = 8
@@ -32,11 +35,18 @@ def require_memory_to_unzip(archive: zipfile.ZipFile, what: str, copies: int) ->
     require_memory(sum(member.file_size for member in archive.infolist()), what, copies)
 
 
-def read_bytes(path: Path) -> bytes:
+def has_too_large(values: NDArray) -> bool:
+    extremes = (float(extreme.reduce(values, None, initial=0)) for extreme in (np.fmin, np.fmax))
+    return max(map(abs, extremes)) > LARGEST_VALUE
+
+
+def read_bytes(path: Path) -> Content:
     """The content of a file, unpacked if it is gzipped."""
-    require_memory(path.stat().st_size, str(path), FILE_COPIES)
-    content = path.read_bytes()
-    if not content.startswith(b"\x1f\x8b"):
+    size = path.stat().st_size
+    require_memory(size, str(path), FILE_COPIES)
+    with path.open("rb") as stream:  # mapping a large file saves a copy of it
+        content = mmap(stream.fileno(), 0, access=ACCESS_READ) if size > 2**24 else stream.read()
+    if content[:2] != b"\x1f\x8b":
         return content
     unpacked = io.BytesIO()
     try:

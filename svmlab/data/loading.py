@@ -31,6 +31,7 @@ _LEFT_OUT = {
     "id": "Left out as ids (--keep uses them)",
     "free text": "Left out as free text (--keep uses them)",
     "empty": "Left out as empty",
+    "constant": "Left out as the same text in every row",
     "dropped": "Dropped",
 }
 
@@ -46,9 +47,8 @@ class Loaded:
 
 def load(source: DataFile) -> Loaded:
     table = read(source.path)
-    test_table = table.test if isinstance(table, Matrix) else None
-    if source.test:
-        test_table = read_held_out(source.test)
+    own_test = table.test if isinstance(table, Matrix) else None
+    test_table = read_held_out(source.test) if source.test else own_test
     notes = list(table.notes)
 
     labels = _target_cells(table, test_table, source, notes)
@@ -171,8 +171,8 @@ def _describe(schema: Schema, X: Features, scaling: Scaling) -> list[str]:
             notes.append(f"{counted(blanks, 'blank')} given the feature's median.")
         return [*notes, f"Features {_SCALED[scaling]}."]
 
-    groups = defaultdict(list)
-    for column, blanks in zip(schema.features, np.isnan(X).sum(axis=0), strict=True):
+    groups: dict[str, list[str]] = defaultdict(list)
+    for column, values in zip(schema.features, X.T, strict=True):
         name = quoted(column.name)
         if column.role == "text":
             count = len(column.categories)
@@ -184,7 +184,7 @@ def _describe(schema: Schema, X: Features, scaling: Scaling) -> list[str]:
         else:
             unit = f" (in {quoted(column.style.unit)})" if column.style.unit else ""
             groups[f"Numbers, {_SCALED[scaling]}"].append(name + unit)
-        if blanks:
+        if blanks := np.count_nonzero(np.isnan(values)):
             groups["Blanks given the column's median"].append(f"{name} ({blanks:,})")
     for column in schema.columns:
         if column.role in _LEFT_OUT:

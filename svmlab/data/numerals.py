@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, is_blank
-from svmlab.data.limits import LARGEST_VALUE
+from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, is_blank, trimmed
+from svmlab.data.limits import has_too_large
 
 _NUMBER = re.compile(
     r"(?P<bracket>\()?(?P<sign>[-+])?(?P<currency>[$€£¥₹])? ?(?P<inner_sign>-)?"
@@ -26,6 +26,8 @@ _DIGITS: dict[Mark, re.Pattern[str]] = {
     ".": re.compile(_GROUPED.format(",", ".")),
     ",": re.compile(_GROUPED.format(".", ",")),
 }
+# Where a point may separate thousands, it is made unreadable, so that the careful path decides.
+_TO_POINT = {",": bytes.maketrans(b",.", b".!"), None: bytes.maketrans(b".", b"!")}
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?=$|[ T,])")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
@@ -92,30 +94,40 @@ def parse_numbers(cells: Cells, known: Style | None = None) -> Parsed:
         parsed = _written_numbers(cells, known)
     else:
         parsed = Parsed(plain, np.empty(0, int), Style(decimal=cells.decimal, unit=""))
-    if (too_large := np.abs(parsed.values) > LARGEST_VALUE).any():
-        raise cells.error(too_large.argmax(), "is infinite or too large. Correct it or empty it.")
+    if has_too_large(parsed.values):
+        position = np.nanargmax(np.abs(parsed.values))
+        raise cells.error(position, "is infinite or too large. Correct it or empty it.")
     return parsed
 
 
 def _plain_numbers(cells: Cells) -> NDArray | None:
     """Arrow's fast conversion, if it can read every cell and no cell is in doubt."""
-    if not (pa.types.is_string(cells.values.type) or pa.types.is_large_string(cells.values.type)):
+    if pa.types.is_integer(cells.values.type) or pa.types.is_floating(cells.values.type):
         return np.asarray(cells.values.cast(pa.float64(), safe=False))
-
-    def convert(texts: pa.Array) -> NDArray | None:
-        if cells.decimal != "." and pc.any(pc.match_substring(texts, ".")).as_py():
-            return None
-        if cells.decimal == ",":
-            texts = pc.replace_substring(texts, ",", ".")
+    texts = cells.values
+    if cells.decimal != ".":
+        chunks = [_translated(chunk, _TO_POINT[cells.decimal]) for chunk in texts.chunks]
+        texts = pa.chunked_array(chunks, texts.type)
+    for tidy in (lambda texts: texts, _without_usual_blanks, _without_blanks):
         with suppress(pa.ArrowInvalid):
-            texts[:100].cast(pa.float64())  # a cast that fails is slow, so fail early
-            return np.asarray(texts.cast(pa.float64()))
-        return None
+            tidy(texts[:100]).cast(pa.float64())  # a cast that fails is slow, so fail early
+            return np.asarray(tidy(texts).cast(pa.float64()))
+    return None
 
-    if (values := convert(cells.values)) is not None:
-        return values
-    texts = cells.texts()
-    return convert(pc.if_else(is_blank(texts, NUMBER_BLANKS), None, texts))
+
+def _translated(texts: pa.Array, table: bytes) -> pa.Array:
+    valid, offsets, characters = texts.buffers()
+    buffers = [valid, offsets, pa.py_buffer(bytes(characters or b"").translate(table))]
+    return pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
+
+
+def _without_usual_blanks(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_in(texts, pa.array(["NA", "N/A", "?"], texts.type)), None, texts)
+
+
+def _without_blanks(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = trimmed(texts)
+    return pc.if_else(is_blank(texts, NUMBER_BLANKS), None, texts)
 
 
 def _written_numbers(cells: Cells, known: Style | None) -> Parsed:
@@ -173,4 +185,5 @@ def parse_dates(cells: Cells, known: Style | None = None) -> Parsed:
 def _spread(values: NDArray, texts: list[str], codes: NDArray, style: Style) -> Parsed:
     """From one value for each distinct text to one for each cell."""
     filled = np.array([text.lower() not in NUMBER_BLANKS for text in texts], dtype=bool)
-    return Parsed(values[codes], np.flatnonzero((np.isnan(values) & filled)[codes]), style)
+    is_stray = np.isnan(values) & filled
+    return Parsed(values[codes], np.flatnonzero(is_stray[codes] if is_stray.any() else []), style)

@@ -1,9 +1,11 @@
 """The features of a training file, and how to find the same features in another file."""
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 from scipy import sparse
@@ -51,10 +53,16 @@ class SheetSchema(BaseModel):
                 f"{table.file} lacks columns that the model was trained on: {listed(missing)}. "
                 "Add them, or train again with --drop."
             )
-        values = (column.encode(found[name_key(column.name)]) for column in self.features)
-        X = _stack(table, values, self.width)
+        features = self.features
+        X = _rows_for_columns(table, len(features))
+
+        def fill(column: Column, row: NDArray) -> None:
+            row[:] = column.encode(found[name_key(column.name)])
+
+        _in_threads(fill, features, X)
+        X = X.T
         notes = []
-        unseen = {self.features[j].name: np.sum(X[:, j] < 0) for j in self.text_columns}
+        unseen = {features[j].name: np.count_nonzero(X[:, j] < 0) for j in self.text_columns}
         if places := [f"{quoted(name)} ({counted(n, 'row')})" for name, n in unseen.items() if n]:
             notes.append(f"Categories not seen in training count as none: {listed(places)}.")
         targets = (found.get(name_key(c.name)) for c in self.columns if c.role == "target")
@@ -131,7 +139,7 @@ class MatrixSchema(BaseModel):
         inside = (columns >= 0) & (columns < self.n_features)
         entries = X.data[inside], (X.row[inside], columns[inside])
         shape = (len(matrix), self.n_features)
-        return sparse.csr_matrix(entries, shape), np.count_nonzero(X.data[~inside])
+        return sparse.csr_matrix(entries, shape), int(np.count_nonzero(X.data[~inside]))
 
 
 Schema = Annotated[SheetSchema | MatrixSchema, Field(discriminator="kind")]
@@ -147,26 +155,30 @@ def learn_sheet(
     dropped, kept, texts = (sheet.names(names) for names in (drop, keep, categorical))
     if target in dropped:
         raise InputError(f"{quoted(target)} is the target, so it cannot be dropped.")
-    columns, values = [], []
-    for cells in sheet.columns:
+
+    def fill(cells: Cells, row: NDArray) -> Column:
         if cells.name == target or cells.name in dropped:
-            role: Literal["target", "dropped"] = "target" if cells.name == target else "dropped"
-            columns.append(Column(name=cells.name, role=role))
-            continue
-        column, numbers = infer(cells, keep=cells.name in kept, as_text=cells.name in texts)
-        if column.role == "id" and len(numbers) and len(sheet.columns) == 2:
-            column, numbers = infer(cells, keep=True)  # the x of a table of x and y may be 1, 2, 3
-        columns.append(column)
+            return Column(name=cells.name, role="target" if cells.name == target else "dropped")
+        column, values = infer(cells, keep=cells.name in kept, as_text=cells.name in texts)
+        if column.role == "id" and len(values) and len(sheet.columns) == 2:
+            column, values = infer(cells, keep=True)  # the x of a table of x and y may be 1, 2, 3
         if column.role in FEATURE_ROLES:
-            values.append(numbers)
+            row[:] = values
+        return column
+
+    X = _rows_for_columns(sheet, len(sheet.columns))
+    columns = _in_threads(fill, sheet.columns, X)
     schema = SheetSchema(columns=tuple(columns), has_header=sheet.has_header)
-    if not values:
+    used = [j for j, column in enumerate(columns) if column.role in FEATURE_ROLES]
+    if not used:
         left_out = [f"{quoted(c.name)} ({c.role})" for c in columns]
         raise InputError(
             f"{sheet.file} has no column to learn from: {listed(left_out)}. "
             "--keep uses a column that was left out."
         )
-    return schema, _stack(sheet, values, len(values))
+    for row, j in enumerate(used):  # close the gaps in place
+        X[row] = X[j]
+    return schema, X[: len(used)].T
 
 
 def learn_matrix(matrix: Matrix, drop: Sequence[str]) -> MatrixSchema:
@@ -190,9 +202,13 @@ def learn_matrix(matrix: Matrix, drop: Sequence[str]) -> MatrixSchema:
     return schema
 
 
-def _stack(sheet: Sheet, columns: Iterable[NDArray], width: int) -> NDArray:
+def _rows_for_columns(sheet: Sheet, width: int) -> NDArray:
+    """The transpose of X, because a column is quickest to write when it is contiguous."""
     require_memory(8 * len(sheet) * width, sheet.file)
-    X = np.empty((width, len(sheet)))
-    for row, values in zip(X, columns, strict=True):
-        row[:] = values
-    return np.ascontiguousarray(X.T)
+    return np.empty((width, len(sheet)))
+
+
+def _in_threads(work: Callable[[Any, NDArray], Any], columns: Sequence, X: NDArray) -> list:
+    """Arrow and NumPy release the interpreter's lock, so columns convert side by side."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, columns, X))

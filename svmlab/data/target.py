@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from svmlab.data.cells import (
-    BLANKS,
+    NUMBER_BLANKS,
     Cells,
     Matrix,
     Sheet,
     counted,
-    is_blank,
     listed,
     name_key,
     quoted,
@@ -31,10 +30,11 @@ from svmlab.data.columns import (
     without_strays,
 )
 from svmlab.data.dataset import MAX_CLASSES, Task
-from svmlab.data.numerals import Style, parse_numbers
+from svmlab.data.numerals import Style, is_date, parse_numbers
 from svmlab.errors import InputError
 
 TARGET_NAMES = ("target", "label", "labels", "class", "outcome", "y")
+_FRACTION = re.compile(r"-?\d*[.,]\d+")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -56,6 +56,9 @@ class Target(BaseModel):
         texts, positions = cells.distinct()
         keys = [value_key(text) for text in texts]
         spellings = {value_key(label): label for label in self.labels}
+        words = {key for key in {*keys, *spellings} if not _NUMBER.fullmatch(key)}
+        if words <= NUMBER_BLANKS - spellings.keys() and len({*keys, *spellings} - words) > 1:
+            keys = ["" if key in words else key for key in keys]  # a dash among numbers is a blank
         commonest_last = np.argsort(np.bincount(positions)[::-1], kind="stable")
         found = {keys[-1 - i]: texts[-1 - i] for i in commonest_last}
         for key in sorted(found.keys() - spellings.keys() - {""}, key=_numbers_first):
@@ -113,7 +116,11 @@ def learn_target(cells: Cells, task: Task | None) -> tuple[Target, NDArray, str]
 
 def _merged_spellings(cells: Cells, target: Target) -> list[str]:
     texts, _ = cells.distinct()
-    return [quoted(text) for text in texts if value_key(text) and text not in target.labels]
+    return [
+        quoted(text)
+        for text in dict.fromkeys(texts)
+        if value_key(text) and text not in target.labels
+    ]
 
 
 def _are_classes(y: NDArray) -> bool:
@@ -141,7 +148,7 @@ def choose_target(sheet: Sheet, test: Sheet | Matrix | None) -> tuple[Cells, str
 
     first, last = (_outermost(order) for order in (sheet.columns, sheet.columns[::-1]))
     if first and last and first is not last:
-        is_time = TIME_NAME.search(name_key(last.name)) or _role(last) == "date"
+        is_time = TIME_NAME.search(name_key(last.name)) or is_date(last.text(0))
         if not is_time and (_is_complete_classes(last) or not _is_complete_classes(first)):
             return last, "the last column of values"
         if is_time and _is_complete_classes(first):
@@ -156,7 +163,12 @@ def choose_target(sheet: Sheet, test: Sheet | Matrix | None) -> tuple[Cells, str
 
 
 def _outermost(columns: list[Cells]) -> Cells | None:
-    return next((cells for cells in columns if _role(cells) in FEATURE_ROLES), None)
+    """The first of these columns that could be a feature, and whose cells are not all the same."""
+    for cells in columns:
+        varies = any(cells.text(i) != cells.text(0) for i in range(min(10, len(cells.rows))))
+        if (varies or len(cells.dictionary[0]) > 1) and _role(cells) in FEATURE_ROLES:
+            return cells
+    return None
 
 
 def _role(cells: Cells) -> str:
@@ -167,7 +179,8 @@ def _role(cells: Cells) -> str:
 
 
 def _is_complete_classes(cells: Cells) -> bool:
-    texts = cells.texts()
-    is_few = 2 <= len(pc.unique(texts)) <= min(FEW, len(texts) / 2)
-    is_fraction = pc.match_substring_regex(texts, r"^-?\d*[.,]\d*[1-9]\d*$") if is_few else None
-    return is_few and not pc.any(pc.or_(is_blank(texts, BLANKS), is_fraction)).as_py()
+    if len(pc.unique(cells.values[:1000])) > 5 * FEW:
+        return False
+    keys = set(map(value_key, cells.distinct()[0]))
+    is_few = 2 <= len(keys) <= min(FEW, len(cells.rows) / 2)
+    return is_few and not any(not key or _FRACTION.fullmatch(key) for key in keys)

@@ -1,20 +1,23 @@
 """Reading users' files. A file's content says which format it has; its name does not."""
 
 import zipfile
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
+import pyarrow as pa
 
 from svmlab.data.cells import Matrix, Sheet
 from svmlab.data.files import files_of
-from svmlab.data.limits import read_bytes
+from svmlab.data.limits import Content, read_bytes
 from svmlab.data.readers.arrays import read_idx_folder, read_npz
 from svmlab.data.readers.delimited import read_delimited
 from svmlab.data.readers.libsvm import is_libsvm, read_libsvm
 from svmlab.data.readers.typed import read_parquet, read_workbook
 from svmlab.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+OTHER_ENCODINGS = ["utf_16", "cp1252"]
 FORMATS = "CSV, TSV, xlsx, Parquet, LIBSVM text, npz, or a folder of IDX files"
 
 
@@ -41,15 +44,23 @@ def _read(path: Path) -> Sheet | Matrix:
             raise InputError(f"{path} is damaged ({error}). Save or copy it again.") from None
         return read_npz(path) if is_npz else read_workbook(path)
     content = _utf8(path)
-    return read_libsvm(str(path), content) if is_libsvm(content) else read_delimited(path, content)
+    if is_libsvm(content[: 2**17].removeprefix(BOM_UTF8)):
+        return read_libsvm(str(path), bytes(content).removeprefix(BOM_UTF8))
+    return read_delimited(path, content)
 
 
-def _utf8(path: Path) -> bytes:
-    # Columns of numbers look like noise to a detector of prose, so no text is too messy.
-    text = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    content = b"\0" if text is None else text.output()
+def _utf8(path: Path) -> Content:
+    content = read_bytes(path)
+    try:
+        # Checked in place, because decoding a large file takes as long as parsing it.
+        offsets = pa.py_buffer(np.array([0, len(content)], np.int64))
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
+    except pa.ArrowInvalid:
+        # Numbers look like noise to a judge of prose, so no text is too messy.
+        text = charset_normalizer.from_bytes(
+            bytes(content), cp_isolation=OTHER_ENCODINGS, threshold=10
+        ).best()
+        content = b"\0" if text is None else text.output()
     if b"\0" in content[:200]:
         raise InputError(
             f"{path} is not in a format that svmlab reads: {FORMATS}. If it is text, "

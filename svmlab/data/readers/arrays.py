@@ -10,8 +10,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from svmlab.data.cells import Cells, Matrix, listed, quoted
+from svmlab.data.dataset import Features
 from svmlab.data.idx import find_idx, read_idx
-from svmlab.data.limits import LARGEST_VALUE, MAX_FEATURES, read_arrays, require_memory
+from svmlab.data.limits import (
+    LARGEST_VALUE,
+    MAX_FEATURES,
+    has_too_large,
+    read_arrays,
+    require_memory,
+)
 from svmlab.errors import InputError
 
 _TRAIN_X = ("x", "x_train", "train_x", "train_images", "features", "images", "data", "arr_0")
@@ -45,14 +52,14 @@ def _parts(file: str, named: Mapping[str, NDArray]) -> Matrix:
         next((arrays[name] for name in names if name in arrays), None)
         for names in (_TRAIN_X, _TRAIN_Y, _TEST_X, _TEST_Y)
     )
-    if X is None and X_test is None:
+    test = None if X_test is None else _matrix(f"the test part of {file}", X_test, y_test)
+    if X is None:
+        if test is not None:
+            return test
         raise InputError(
             f"{file} holds the arrays {listed([quoted(name) for name in named])}. Call the "
             "features X and the labels y, and a test part X_test and y_test."
         )
-    test = None if X_test is None else _matrix(f"the test part of {file}", X_test, y_test)
-    if X is None and test is not None:
-        return test
     return replace(_matrix(file, X, y), test=test)
 
 
@@ -68,7 +75,7 @@ def _csr(file: str, arrays: Mapping[str, NDArray]) -> sparse.csr_matrix:
     return X
 
 
-def _matrix(file: str, X: NDArray, y: NDArray | None) -> Matrix:
+def _matrix(file: str, X: Features, y: NDArray | None) -> Matrix:
     if X.dtype.kind not in "biuf" or not X.ndim or 0 in X.shape:
         raise InputError(f"The features in {file} must be rows of numbers.")
     is_images = X.ndim > 2
@@ -78,9 +85,7 @@ def _matrix(file: str, X: NDArray, y: NDArray | None) -> Matrix:
     X = X.astype(dtype, copy=False).reshape(X.shape[0], -1)
     if X.shape[1] > MAX_FEATURES:
         raise InputError(f"{file} is past the limit of {MAX_FEATURES:,} features.")
-    values = X.data if sparse.issparse(X) else X
-    extremes = (float(extreme.reduce(values, None, initial=0)) for extreme in (np.fmin, np.fmax))
-    if max(map(abs, extremes)) > LARGEST_VALUE:
+    if has_too_large(X.data if sparse.issparse(X) else X):
         row, column = (int(at[0]) + 1 for at in (abs(X.astype(float)) > LARGEST_VALUE).nonzero())
         raise InputError(f"{file}, row {row}, column {column}, is infinite or too large.")
     if y is None:
@@ -94,5 +99,5 @@ def _matrix(file: str, X: NDArray, y: NDArray | None) -> Matrix:
     if y.dtype.kind == "S":
         y = np.char.decode(y, "utf-8", "replace")
     y = y.ravel().astype(str if y.dtype.kind in "bU" else y.dtype.newbyteorder("="))
-    labels = Cells(file, "label", pa.array(y), np.arange(1, len(y) + 1))
+    labels = Cells(file, "label", pa.chunked_array([y]), np.arange(1, len(y) + 1))
     return Matrix(file, X, labels, is_images=is_images)

@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from svmlab.data.cells import Sheet, counted
+from svmlab.data.limits import Content
 from svmlab.data.readers.layout import HEAD_ROWS, Rows, find_layout, make_sheet
 from svmlab.errors import InputError
 
@@ -20,14 +23,14 @@ from svmlab.errors import InputError
 DELIMITERS = "\t;|, "
 
 
-def read_delimited(path: Path, content: bytes) -> Sheet:
+def read_delimited(path: Path, content: Content) -> Sheet:
     """Every cell is read as text, so that labels keep their spelling and typos can be named."""
     file = str(path)
     delimiter = _delimiter(content)
     if delimiter == " ":
-        content = re.sub(rb'("[^"]*")|(?m:^ +| +(?=\r?$))|( ) *', rb"\1\2", content)
-    elif (padded := f'{delimiter} "'.encode()) in content:
-        content = content.replace(padded, f'{delimiter}"'.encode())
+        content = re.sub(rb'("[^"]*")|(?m:^# +|^ +| +(?=\r?$))|( ) *', rb"\1\2", content)
+    elif re.match(rb"[^\n]*[,;|] |(?s:.*)[,;|] \"", content[: 2**16]):
+        content = bytes(content).replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode())
     head = _head(content, delimiter)
     layout = find_layout(file, head)
     widths = Counter(len(row) for row in head[layout.start :] if "".join(row).strip())
@@ -36,14 +39,17 @@ def read_delimited(path: Path, content: bytes) -> Sheet:
     width = widths.most_common(1)[0][0]
     if layout.header and "".join(layout.header[width:]).strip():
         width = len(layout.header)
+    elif layout.header and len(layout.header) == width - 1:
+        if any("".join(row[width - 1 :]).strip() for row in head[layout.start :]):
+            layout = replace(layout, header=["", *layout.header])  # R gives row names no heading
 
     columns, rows = _parse(file, content, delimiter, width, layout.start)
     decimal = layout.decimal or ("." if delimiter == "," else None)
     return make_sheet(file, columns, rows, layout, decimal)
 
 
-def _head(content: bytes, delimiter: str) -> Rows:
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+def _head(content: Content, delimiter: str) -> Rows:
+    lines = io.TextIOWrapper(pa.BufferReader(content), encoding="utf-8-sig", newline="")
     rows = []
     with suppress(csv.Error):  # an overlong cell, as the wrong delimiter makes of a wide row
         for row in islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS):
@@ -51,7 +57,7 @@ def _head(content: bytes, delimiter: str) -> Rows:
     return rows
 
 
-def _delimiter(content: bytes) -> str:
+def _delimiter(content: Content) -> str:
     """The delimiter that splits most of the first rows into one number of cells."""
 
     def agreement(delimiter: str) -> float:
@@ -67,35 +73,47 @@ def _delimiter(content: bytes) -> str:
 
 
 def _parse(
-    file: str, content: bytes, delimiter: str, width: int, start: int
+    file: str, content: Content, delimiter: str, width: int, start: int
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """The columns from row `start` on, and each row's number."""
     skipped, ragged = [], []
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
         text = row.text.strip(f"{delimiter} \t\r\n\x1a")
-        if row.number <= start or not text or text.startswith("#"):
+        if row.number <= start or not text or text.startswith(("#", "```")):
             skipped.append(row.number)
             return "skip"
         ragged.append(row)
         return "error"
 
-    names = [str(j) for j in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
+    def parse(on_ragged: Callable[[pyarrow.csv.InvalidRow], str] | None) -> pa.Table:
+        names = [str(j) for j in range(width)]
+        return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            # One thread, because only then does Arrow number the rows it rejects.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                use_threads=not on_ragged,  # only one thread can number the rows it rejects
+                block_size=min(max(2**21, width * 2**13), 2**26),
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
-                newlines_in_values=b'"' in content,
+                newlines_in_values=content.find(b'"') >= 0,
                 ignore_empty_lines=False,
-                invalid_row_handler=judge,
+                invalid_row_handler=on_ragged,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
+
+    try:
+        try:
+            table = parse(None)
+        except pa.ArrowInvalid:
+            table = parse(judge)
     except pa.ArrowInvalid as error:
         if not ragged:
             raise InputError(f"{file} cannot be read as a table: {error}") from None
@@ -106,7 +124,7 @@ def _parse(
         ) from None
 
     rows = np.delete(np.arange(1, len(table) + len(skipped) + 1), np.array(skipped, int) - 1)
-    if "\n" in table.columns[-1][-1].as_py() and content.count(b'"') % 2:
+    if "\n" in str(table.columns[-1][-1]) and bytes(content).count(b'"') % 2:
         raise InputError(f"{file}, row {rows[-1]}, opens a quotation mark that is never closed.")
     above = int(np.sum(rows <= start))
     return table[above:].columns, rows[above:]

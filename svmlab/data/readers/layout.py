@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, name_key
+from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, name_key, trimmed
 from svmlab.data.numerals import evident_mark, is_date, numeral
 from svmlab.errors import InputError
 
@@ -39,23 +39,43 @@ def find_layout(file: str, head: Rows) -> Layout:
     ends = [[*row[:HEAD_COLUMNS], *row[HEAD_COLUMNS:][-HEAD_COLUMNS:]] for row in head]
     rows = [[cell.strip() for cell in row] for row in ends]
     usual = np.median([count for count in filled if count])
-    first = next(i for i, count in enumerate(filled) if count >= usual)
+    width = np.median([len(row) for row, count in zip(head, filled, strict=True) if count])
+    full = [i for i, count in enumerate(filled) if usual / 2 < count <= max(width, usual)]
+    first = next((i for i in full if filled[i] >= usual), filled.index(max(filled)))
+
+    def is_header(i: int) -> bool:
+        return _is_header(rows[i], rows[i + 1 :])
+
     # A header may leave names out, and the first rows of data may have blanks.
-    while (
-        first and filled[first - 1] > usual / 2 and not _is_header(rows[first], rows[first + 1 :])
-    ):
+    while first - 1 in full and not is_header(first):
         first -= 1
-    has_header = _is_header(rows[first], rows[first + 1 :])
+    # A title may have as many cells as the header below it.
+    for below in (i for i in full[:-1] if i > first):
+        is_apart = below > first + 1 or _is_title(rows[first])
+        if not (is_apart and is_header(below)):
+            break
+        first = below
+    has_header = is_header(first)
 
     notes = [] if has_header else [f"{file} has no header, so its columns go by position."]
     if titles := sum(map(bool, filled[:first])):
         notes.append(f"Skipped {counted(titles, 'row')} above the table in {file}.")
     start = first + has_header
-    decimal = evident_mark([numeral(cell) for row in rows[start:] for cell in row])
+    marked = [cell for row in rows[start:] for cell in row if "." in cell or "," in cell]
+    decimal = evident_mark([numeral(cell) for cell in marked[:300]])
     return Layout(head[first] if has_header else None, start, decimal, tuple(notes))
 
 
+def _is_title(row: Sequence[str]) -> bool:
+    """A comment, a heading over groups of columns, or words with a figure, as in "Sales, 2024"."""
+    words = [cell for cell in row if cell]
+    has_figure = any(map(_is_value, words)) and not all(map(_is_value, words))
+    return has_figure or len(set(words)) < len(words) or row[0].startswith("# ")
+
+
 def _is_header(row: Sequence[str], below: Rows) -> bool:
+    if not any(map(any, below)):
+        return not any(map(_is_value, row))
     over_numbers, over_text, new_category = [], [], False
     for j, cell in enumerate(row):
         column = [r[j].lower() for r in below if j < len(r) and r[j].lower() not in NUMBER_BLANKS]
@@ -72,7 +92,8 @@ def _is_header(row: Sequence[str], below: Rows) -> bool:
         return True
     # Columns may be named by numbers: 0, 1, 2, or wavelengths, or years.
     names = [number.values.get(".", 0) for number in map(numeral, row) if number]
-    rises = len(names) >= 3 and bool(np.all(np.diff(names) > 0))
+    enough = 8 if any(name % 1 for name in names) else 3
+    rises = len(names) >= enough and bool(np.all(np.diff(names) > 0))
     counts = len(names) >= 2 and names == list(range(len(names)))
     has_name = new_category or not all(over_numbers)
     return (rises and counts) or (has_name and (rises or counts))
@@ -83,7 +104,11 @@ def _is_value(text: str) -> bool:
 
 
 def make_sheet(
-    file: str, columns: Sequence[pa.Array], rows: NDArray, layout: Layout, decimal: Mark | None
+    file: str,
+    columns: Sequence[pa.ChunkedArray],
+    rows: NDArray,
+    layout: Layout,
+    decimal: Mark | None,
 ) -> Sheet:
     """Name the columns of text below the header, and leave out empty rows and a row of totals."""
     header = [*(layout.header or []), *[""] * len(columns)]
@@ -97,16 +122,19 @@ def make_sheet(
     ]
     notes = list(layout.notes)
 
-    empty = np.arange(len(rows))
-    for column in cells:
-        if len(empty):
-            empty = empty[np.asarray(pc.equal(column.take(empty).texts(), ""))]
-    kept = np.delete(np.arange(len(rows)), empty)
-    if len(kept) and (gaps := np.sum(empty < kept[-1])):
+    is_empty = np.ones(len(rows), bool)
+    for column in sorted(cells, key=lambda column: column.values.null_count):
+        if is_empty.any():
+            suspects = column.values if is_empty.all() else column.values.filter(is_empty)
+            is_empty[is_empty] = np.asarray(pc.equal(trimmed(suspects), ""))
+    kept = np.flatnonzero(~is_empty)
+    if len(kept) and (gaps := is_empty[: kept[-1]].sum()):
         notes.append(f"Skipped {counted(gaps, 'empty row')} in {file}.")
-    if len(kept) > 2 and _is_total(cells, kept[-1:]):
+    if len(kept) > 2 and _is_total(cells, kept[-1]):
         notes.append(f"Skipped row {rows[kept[-1]]} of {file}, which holds totals.")
         kept = kept[:-1]
+    if not len(kept):
+        raise InputError(f"{file} has no rows of data.")
     sheet = Sheet(file, cells, layout.header is not None, tuple(notes))
     return sheet if len(kept) == len(rows) else sheet.take(kept)
 
@@ -124,13 +152,13 @@ def unique_names(header: Sequence[str]) -> list[str]:
 
 
 def _has_text(values: pa.Array) -> bool:
-    return bool(pc.any(pc.not_equal(pc.utf8_trim_whitespace(values), "")).as_py())
+    return bool(pc.any(pc.not_equal(trimmed(values), "")).as_py())
 
 
-def _is_total(columns: Sequence[Cells], last: NDArray) -> bool:
+def _is_total(columns: Sequence[Cells], last: int) -> bool:
     """Whether the last row begins with a word such as "Total" that no other row has there."""
     for cells in columns:
-        if text := cells.take(last).texts()[0].as_py():
+        if text := cells.text(last):
             is_word = text.lower().rstrip(":") in _TOTALS
-            return is_word and pc.sum(pc.equal(cells.texts(), text)).as_py() == 1
+            return is_word and pc.sum(pc.equal(trimmed(cells.values), text)).as_py() == 1
     return False

@@ -20,8 +20,8 @@ _PAIR = r"^\d{1,18}:([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan))$"
 _IGNORED = re.compile(rb"#[^\r\n]*|[ \t]qid:\d+")
 
 
-def is_libsvm(content: bytes) -> bool:
-    head = _IGNORED.sub(b"", content[: 2**17])
+def is_libsvm(start: bytes) -> bool:
+    head = _IGNORED.sub(b"", start)
     lines = [line[:500].rpartition(b" ")[0] if line[500:] else line for line in head.splitlines()]
     matches = [_LINE.fullmatch(line) for line in lines if line.strip()]
     if not matches or not any(re.search(rb"(^|\s)\d+:[-+.\deE]+(\s|$)", line) for line in lines):
@@ -66,5 +66,5 @@ def read_libsvm(file: str, content: bytes) -> Matrix:
         repeats = np.ones(len(values), bool)
         repeats[np.unique(row_of * (MAX_FEATURES + 1) + indices, return_index=True)[1]] = False
         refuse(repeats, "repeats an index. Give each index once in a row.")
-    labels = Cells(file, "label", pc.if_else(has_label, first_words, ""), rows)
+    labels = Cells(file, "label", pa.chunked_array([pc.if_else(has_label, first_words, "")]), rows)
     return Matrix(file, X, labels if has_label.any() else None, first_index)

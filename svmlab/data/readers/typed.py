@@ -23,7 +23,7 @@ def read_workbook(path: Path) -> Sheet:
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         sheets = [
-            book.get_sheet_by_name(about.name)
+            book.get_sheet_by_name(about.name, load_merged_cells=False)
             for about in book.sheets_metadata
             if about.visible == calamine.SheetVisibleEnum.Visible
         ]
@@ -37,7 +37,10 @@ def read_workbook(path: Path) -> Sheet:
     if len(sheets) > 1:
         note = f"Read {quoted(sheet.name)}, the largest sheet of {path}."
         layout = replace(layout, notes=(note, *layout.notes))
-    columns = [pa.array(column[layout.start :], pa.string()) for column in zip(*grid, strict=True)]
+    columns = [
+        pa.chunked_array([column[layout.start :]], pa.string())
+        for column in zip(*grid, strict=True)
+    ]
     rows = np.arange(layout.start, len(grid)) + 1 + (sheet.start or (0, 0))[0]
     return make_sheet(str(path), columns, rows, layout, ".")
 
@@ -68,10 +71,12 @@ def read_parquet(path: Path) -> Sheet:
     return Sheet(str(path), [Cells(str(path), name, values, rows) for name, values in columns])
 
 
-def _numbers_or_text(values: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _numbers_or_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_float16(values.type):  # which Arrow can do little else with
+        return values.cast(pa.float64())
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         return values
     try:
         return values.cast(pa.large_string())
     except pa.ArrowException:  # lists, records and bytes make an empty column, which is left out
-        return pa.nulls(len(values), pa.string())
+        return pa.chunked_array([pa.nulls(len(values), pa.string())])

@@ -1,0 +1,141 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from svmlab.data.files import DataFile
+from svmlab.errors import InputError
+
+N = 120
+ROW = np.arange(N)
+NOISE = np.random.default_rng(0).normal(size=N).round(4)
+KIND = np.array(["a", "b"])[ROW % 2]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(columns, test=None, **options):
+        pd.DataFrame(columns).to_csv(tmp_path / "train.csv", index=False)
+        if test:
+            pd.DataFrame(test).to_csv(tmp_path / "test.csv", index=False)
+        source = {"path": "train.csv", "test": test and "test.csv", **options}
+        return DataFile.model_validate(source, context={"base": tmp_path}).load()
+
+    return load
+
+
+def test_each_column_is_treated_by_its_kind_and_named_in_the_notes(load):
+    columns = {
+        "number": ROW + 1001,
+        "CustomerId": ROW * 7,
+        "code": [f"X-{i}" for i in ROW],
+        "remark": [f"some words about {i}" for i in ROW],
+        "nothing": "",
+        "year": ROW + 1900,
+        "doors": np.array(["2", "3", "4", "5more"])[ROW % 4],
+        "price": [f"${i % 9},000.50" if i % 9 else "" for i in ROW],
+        "unwanted": NOISE,
+        "label": KIND,
+    }
+    data = load(columns, drop="Unwanted")
+    assert data.train.X[1:3].tolist() == [[1901, 1, 1000.5], [1902, 2, 2000.5]]
+    notes = " ".join(data.notes)
+    assert "ids (--keep uses them): 'number', 'CustomerId', 'code'." in notes
+    assert "median: 'price' (14)" in notes
+    assert all(f"'{name}'" in notes for name in columns)
+    assert load(columns, keep=["number,code"], categorical=["year"]).text_columns == (1, 2, 3)
+
+
+@pytest.mark.parametrize("row", [0, 57, N - 1])
+@pytest.mark.parametrize("values", [NOISE, ROW % 3])
+def test_one_typo_never_turns_numbers_into_categories(load, values, row):
+    values = values.astype(object)
+    values[row] = "l2"
+    with pytest.raises(InputError, match=f"row {row + 2}, column 'x': 'l2' is not a number"):
+        load({"x": values, "label": KIND})
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y"])
+def test_dates_become_days_and_training_settles_a_doubtful_order(load, form):
+    days = pd.date_range("2000-01-01", periods=N).strftime(form)
+    data = load({"day": days, "label": KIND}, test={"day": days[1:2], "label": ["a"]})
+    assert data.train.X[:, 0].tolist() == list(10957 + ROW)
+    assert data.test.X.tolist() == [[10958]]
+
+
+@pytest.mark.parametrize(
+    ("y", "task"),
+    [
+        (KIND, "classify"),
+        (ROW % 6 + 3, "classify"),
+        (ROW % 24, "classify"),
+        (NOISE, "regress"),
+        ((NOISE * 10).astype(int), "regress"),
+    ],
+)
+def test_the_task_is_inferred(load, y, task):
+    assert load({"x": NOISE, "label": y}).task == task
+
+
+@pytest.mark.parametrize("ids", [ROW + 1, [f"c{i}" for i in ROW]])
+def test_an_id_as_the_label_is_refused_with_its_count_of_classes(load, ids):
+    with pytest.raises(InputError, match="would make 120 classes"):
+        load({"who": ids, "x": NOISE, "kind": KIND}, target="who")
+
+
+def test_labels_keep_their_commonest_spelling_and_blank_ones_are_counted(load):
+    data = load({"x": NOISE[:8], "label": ["1.0", "+1", "+1", "-1", "NA", "", "-", "-1"]})
+    assert (data.labels, data.train.y.tolist()) == (("-1", "+1"), [1, 1, 1, 0, 0])
+    assert any(note.startswith("3 rows") and "no label" in note for note in data.notes)
+    assert load({"x": NOISE[:4], "label": ["None", "mild"] * 2}).labels == ("mild", "None")
+
+
+@pytest.mark.parametrize(
+    ("columns", "test", "target"),
+    [
+        ({"a": NOISE, "b": KIND, "id": ROW}, None, "b"),
+        ({"a": NOISE, "Class": KIND, "b": ROW % 3}, None, "Class"),
+        ({"a": KIND, "b": NOISE, "year": ROW % 3 + 2007}, None, "a"),
+        ({"a": NOISE, "b": KIND, "c": ROW % 3}, {"a": [0.5], "c": [1]}, "b"),
+    ],
+)
+def test_the_default_target_is_sensible_and_stated(load, columns, test, target):
+    assert any(note.startswith(f"The target is '{target}'") for note in load(columns, test).notes)
+
+
+def test_a_doubtful_target_is_left_to_the_user(load):
+    with pytest.raises(InputError, match=r"--target\. It could be 'a' or 'b'"):
+        load({"a": KIND, "b": NOISE})
+    with pytest.raises(InputError, match="Did you mean 'kind'"):
+        load({"x": NOISE, "kind": KIND}, target="knid")
+
+
+def test_a_test_file_changes_nothing_about_training(load):
+    train = {"x": NOISE, "town": np.array(["u", "v", "w"])[ROW % 3], "label": KIND}
+    alone = load(train)
+    data = load(train, test={"LABEL": ["0", "b"], "Town": ["new", "V"], "x": [1e6, 0.5]})
+    np.testing.assert_array_equal(data.train.X, alone.train.X)
+    assert data.test.X.tolist() == [[1e6, -1], [0.5, 1]]
+    assert (data.labels, data.test.y.tolist()) == (("a", "b", "0"), [2, 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "shape", "task", "is_sparse"),
+    [
+        ("a9a", None, (32561, 123), "classify", True),
+        ("w1a", None, (2477, 300), "classify", True),
+        ("abalone.scale", None, (4174, 8), "regress", False),
+        ("heart_scale", None, (270, 13), "classify", False),
+        ("satimage.scale", None, (4435, 36), "classify", False),
+        ("penguins.csv", None, (344, 7), "classify", False),
+        ("winequality-red.csv", None, (1599, 11), "classify", False),
+        ("titanic_train.csv", "Survived", (891, 7), "classify", False),
+    ],
+)
+def test_public_files_load_unedited(real_data, name, target, shape, task, is_sparse):
+    data = DataFile(path=real_data / name, target=target).load()
+    assert (data.train.X.shape, data.task, sparse.issparse(data.train.X)) == (
+        shape,
+        task,
+        is_sparse,
+    )
