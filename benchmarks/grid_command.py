@@ -6,19 +6,16 @@ The script reads the same file and searches the same cells on the same folds.
 import csv
 import json
 import os
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 from rich.console import Console
 from rich.table import Table
 
+from benchmarks.processes import time_python
 from svmlab.data.files import DataFile
 
 FLOOR = 5.0
@@ -44,33 +41,9 @@ print(search.fit(X.toarray(), y).best_score_)
 """
 
 
-def _time(
-    arguments: list[str], folder: Path, limit: float | None = None
-) -> tuple[float, str] | None:
-    """A Python process's seconds and output, or None if it was stopped at `limit`."""
-    environment = {**os.environ, "SVMLAB_STORE": str(folder / "store")}
-    start = time.perf_counter()
-    command = [sys.executable, *arguments]
-    with subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as process:
-        try:
-            output, _ = process.communicate(timeout=limit)
-        except subprocess.TimeoutExpired:
-            parent = psutil.Process(process.pid)
-            for member in [parent, *parent.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    member.terminate()
-            return None
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, output
-
-
 def _race(path: Path) -> tuple[list[str], bool]:
     """The table's row for one file, and whether the floor and the scores held."""
-    ours = _time(["-m", "svmlab", "grid", path.name, "--force", "--out", "out"], path.parent)
-    assert ours
+    ours, _ = time_python("-m", "svmlab", "grid", path.name, "--out", "out", folder=path.parent)
     [table] = path.parent.glob("out/*/grid.csv")
     cells = list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
     grid = {f"svc__{axis}": sorted({float(c[axis]) for c in cells}) for axis in ("C", "gamma")}
@@ -79,14 +52,16 @@ def _race(path: Path) -> tuple[list[str], bool]:
     scaler = SCALERS[DataFile(path=path).load().scaling]
     fastest, seconds, peer_best = "", None, 0.0
     for peer, package in PEERS.items():
-        script = SCRIPT.format(package=package, scaler=scaler)
-        arguments = ["-c", script, path.name, json.dumps(grid)]
-        if find_spec(package) and (finished := _time(arguments, path.parent, limit=seconds)):
-            fastest, seconds, peer_best = peer, finished[0], float(finished[1])
+        if find_spec(package):
+            script = SCRIPT.format(package=package, scaler=scaler)
+            # A peer that has outlasted another cannot be the faster, so it need not finish.
+            taken, output = time_python("-c", script, str(path), json.dumps(grid), limit=seconds)
+            if output is not None:
+                fastest, seconds, peer_best = peer, taken, float(output)
     assert seconds
-    ratio = seconds / ours[0]
+    ratio = seconds / ours
     held = ratio >= FLOOR and abs(our_best - peer_best) <= SCORE_SLACK
-    times = [f"{ours[0]:.1f} s", f"{fastest} {seconds:.1f} s", f"{ratio:.1f}x"]
+    times = [f"{ours:.1f} s", f"{fastest} {seconds:.1f} s", f"{ratio:.1f}x"]
     return [*times, f"{our_best:.2%} / {peer_best:.2%}", "yes" if held else "NO"], held
 
 

@@ -160,7 +160,7 @@ def _summary(task: Task, trials: list[Trial]) -> Row:
     losses = [loss(task, trial.actual, trial.predicted) for trial in trials]
     row: Row = {name: fmean(losses)}
     if len(trials) > 1:
-        row[f"{name}_std"] = np.std(losses)
+        row[f"{name}_std"] = float(np.std(losses))
     row = row | scores(task, *_pooled(trials)) | row
     if task == "classify":
         row["accuracy"] = 1 - fmean(losses)

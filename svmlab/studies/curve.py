@@ -104,19 +104,27 @@ def _trends(curves: Curves, name: str) -> list[Table]:
         {"quantity": "exponent", **exponents},
     ]
 
-    estimate: Row = {}
-    for column, values in curves.items():
-        if (power := exponents[column]) is not None:
-            # A trend past these bounds is noise: more rows do not raise the loss, lower a cost,
-            # or give more support vectors than rows.
-            power = min(power, 0) if column == name else max(power, 0)
-            value = values[-1] * FORECAST ** (min(power, 1) if column == "n_support" else power)
-            estimate[column] = value if column not in ("n", "n_support") else round(value)
     title = f"Estimate for {FORECAST} times the data: extrapolated, not measured"
     return [
         Table("trend", "Growth", ("quantity",), trends, dict.fromkeys(curves, ".2f")),
-        Table("estimate", title, ("n",), [estimate], FORMATS),
+        Table("estimate", title, ("n",), [_estimate(curves, exponents, name)], FORMATS),
     ]
+
+
+def _estimate(curves: Curves, exponents: dict[str, float | None], name: str) -> Row:
+    """The last row, extended along each trend. A trend that cannot last is held to its bound:
+    more rows do not raise the loss, give more support vectors than rows, or fit in less than
+    linear time. Prediction time follows the support vectors, which are the steadier measure."""
+    support = min(max(exponents["n_support"] or 0, 0), 1)
+    powers = {
+        "n": 1,
+        "n_support": support,
+        name: min(exponents[name] or 0, 0),
+        "fit_seconds": max(exponents["fit_seconds"] or 1, 1),
+        "predict_seconds": support,
+    }
+    row = {column: curves[column][-1] * FORECAST**power for column, power in powers.items()}
+    return {**row, "n": round(row["n"]), "n_support": round(row["n_support"])}
 
 
 def _figure(curves: Curves, name: str) -> Figure:

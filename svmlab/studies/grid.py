@@ -35,7 +35,7 @@ WIDE = 32
 
 # Each kernel's default C, and its default gammas as multiples of gamma="scale". The unbounded
 # kernels stop lower: past these values their fits grow very slow, and seldom better.
-DEFAULT_RANGES = {
+DEFAULT_RANGES: dict[str, tuple[list[float], list[float]]] = {
     "rbf": ([0.1, 1.0, 10.0, 100.0, 1000.0], [1 / 64, 1 / 16, 1 / 4, 1, 4, 16]),
     "poly": ([0.01, 0.1, 1.0, 10.0], [1 / 4, 1 / 2, 1, 2]),
     "sigmoid": ([0.1, 1.0, 10.0, 100.0], [1 / 64, 1 / 16, 1 / 4, 1]),

@@ -16,10 +16,10 @@ from svmlab.data.dataset import Part
 from svmlab.data.mnist import Mnist, as_images
 from svmlab.studies.common.digits import blur, deskew, unit_rows, with_shifts
 from svmlab.studies.common.exhibits import loss_bars, misread_digits, quoted_table
-from svmlab.studies.common.models import fit, make_svm, timed
+from svmlab.studies.common.models import fit, timed
 from svmlab.studies.common.parameters import Positive, Share
 from svmlab.studies.common.protocol import Context, Solver, StudySettings
-from svmlab.studies.common.scoring import FORMATS, loss, warning
+from svmlab.studies.common.scoring import FORMATS, KernelSvm, loss, warning
 from svmlab.tables import Result, Row, Table
 
 TIMED = True
@@ -120,8 +120,8 @@ def _features(images: NDArray, recipe: Recipe) -> NDArray:
 
 
 def _fit(recipe: Recipe, solver: Solver, rows: Part, digit: int | None) -> Machine:
-    kernel = {"kernel": "poly", "degree": recipe.degree, "gamma": 0.5, "coef0": 0.5}
-    svm = make_svm(solver, "SVC", C=recipe.C, **kernel)
+    kernel = KernelSvm(kernel="poly", degree=recipe.degree, coef0=0.5)
+    svm = kernel.make_svm(solver, "classify", C=recipe.C, gamma=0.5)
     fitted = fit(svm, rows.X, rows.y if digit is None else rows.y == digit)
     return Machine(svm, digit, fitted.seconds, fitted.converged)
 

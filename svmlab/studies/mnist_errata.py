@@ -96,7 +96,7 @@ def _losses(C: float, context: Context, fold: Fold) -> Table:
                 "loss": name,
                 "is_default": name == LinearSVC().loss,
                 "error": loss("classify", trial.actual, trial.predicted),
-                "norm": np.linalg.norm(model.coef_),
+                "norm": float(np.linalg.norm(model.coef_)),
                 **warning(trial.converged),
             }
         )

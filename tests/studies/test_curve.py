@@ -42,7 +42,7 @@ def test_sorted_rows_a_rare_class_and_no_errors(run):
     X = np.random.default_rng(0).normal(size=(400, 2)) + 100 * y[:, None]
     tables, figure = run(X, y, C=100, gamma=0.01)
     assert [row["error"] for row in tables["growth"].rows] == [0] * 5
-    assert "error" not in tables["estimate"].columns
+    assert tables["trend"].rows[1]["error"] is None
     assert to_png(figure.draw())
 
 

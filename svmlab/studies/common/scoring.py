@@ -22,6 +22,7 @@ FORMATS = {
     "fit_seconds": ".3f",
     "predict_seconds": ".3f",
 }
+CACHE_MB = 2000  # a ceiling: small data takes only what it needs
 
 
 class KernelSvm(StudySettings):
@@ -34,6 +35,7 @@ class KernelSvm(StudySettings):
 
     def make_svm(self, solver: Solver, task: Task, **parameters: Any) -> Any:
         parameters |= {"kernel": self.kernel, "degree": self.degree, "coef0": self.coef0}
+        parameters["cache_size"] = CACHE_MB
         if task == "classify":
             return make_svm(solver, "SVC", **parameters)
         return make_svm(solver, "SVR", epsilon=self.epsilon, **parameters)

@@ -1,0 +1,43 @@
+format: 1
+group: textbook
+order: 12
+title: The 1998 polynomial SVMs, and virtual support vectors
+summary: The MNIST rows that the article quotes, and an SVM that beats LeNet-5
+explanation: >
+  A polynomial kernel on deskewed digits reaches the 1998 figure of 1.1%, knowing nothing else about
+  pictures. Virtual support vectors add one fact, that a digit moved by a pixel is the same digit:
+  the SVM is refitted on its support vectors and their eight shifts, and overtakes LeNet-5. The
+  papers fitted one machine for each digit against the rest, as the _ovr rows do. To try other
+  settings without looking at the test images, use --set validation=10000.
+study: mnist-1998
+solver: native
+
+data:
+  name: mnist
+parameters:
+  models:
+    poly4: {degree: 4, C: 10}
+    poly9: {degree: 9, C: 2}
+    poly9_ovr: {degree: 9, C: 2, multiclass: one-vs-rest}
+    virtual: {degree: 9, C: 2, virtual: true}
+    virtual_ovr: {degree: 9, C: 2, multiclass: one-vs-rest, virtual: true}
+  quoted:
+    polynomial SVM (1998): 0.011
+    LeNet-5 (1998): 0.0095
+    virtual SVM (2002): 0.0068
+
+published:
+  models:
+    - {model: poly4, error: "<0.0115"}
+    - {model: poly9, error: "<0.0105"}
+    - {model: virtual, error: "<0.0081"}
+# A virtual machine's training set itself depends on where the first fit stopped.
+tolerances:
+  models:
+    error: {absolute: 0.0002}
+    n_support: {relative: 0.003}
+lessons:
+  - {says: Virtual support vectors lower the error., table: models, column: error,
+     where: {model: [poly9, virtual]}, is: falling}
+  - {says: With them the SVM beats LeNet-5., table: models, column: error, where: {model: virtual},
+     is: below, than: {table: quoted, where: {model: LeNet-5 (1998)}}}
