@@ -9,9 +9,9 @@ from svmlab.svm.smo import Variables
 FIRST_SAMPLE = 300
 GROWTH = 4
 NEAR = 0.1  # Of the violation: a variable this near the margin stays awake.
-FEWEST_SLEEPERS = 0.2
+FEWEST_SLEEPERS = 0.2  # A smaller share is not worth a cohort.
 WORKING_SET = 1200
-HEADROOM = 1.5
+HEADROOM = 1.5  # The working set grows to this multiple of the free variables.
 
 
 def growing_samples(count: int) -> list[NDArray]:
@@ -31,10 +31,12 @@ def free_mask(variables: Variables) -> NDArray:
     return (variables.beta > variables.lower) & (variables.beta < variables.upper)
 
 
-def idle(variables: Variables, violation: float) -> NDArray | None:
-    """A mask of those held at a bound and far from the margin, if there are enough to matter."""
+def _clearances(variables: Variables, free: NDArray) -> NDArray | None:
+    """How far each variable is on its own side of the margin; negative for a violator.
+
+    None while too few variables are free to say where the margin is.
+    """
     beta, gradient, lower, _, group = variables
-    free = free_mask(variables)
     levels = np.zeros(int(group.max()) + 1)
     for side in range(len(levels)):
         known = gradient[free & (group == side)]
@@ -42,22 +44,33 @@ def idle(variables: Variables, violation: float) -> NDArray | None:
             return None
         levels[side] = np.partition(known, len(known) // 2)[len(known) // 2]
     slope = gradient - levels[group]
-    far = ~free & (np.where(beta > lower, -slope, slope) > NEAR * violation)
-    return far if np.count_nonzero(far) > FEWEST_SLEEPERS * len(beta) else None
+    return np.where(beta > lower, -slope, slope) * ~free
+
+
+def idle(variables: Variables, violation: float) -> NDArray | None:
+    """A mask of those held at a bound and far from the margin, if there are enough to matter."""
+    clearances = _clearances(variables, free_mask(variables))
+    if clearances is None:
+        return None
+    far = clearances > NEAR * violation
+    return far if np.count_nonzero(far) > FEWEST_SLEEPERS * len(far) else None
 
 
 def working_set(variables: Variables, capacity: int, crowded: bool) -> NDArray | None:
-    """The free variables and the worst violators, or None if all can be taken at once.
+    """Those on or near the margin and the worst violators, or None if all can be taken at once.
 
     `crowded` says that most variables will move, so that one whole matrix is the least work.
     """
-    free = np.flatnonzero(free_mask(variables))
-    size = min(capacity, max(WORKING_SET, int(HEADROOM * len(free))))
-    if len(variables.beta) <= (capacity if crowded else min(capacity, HEADROOM * size)):
+    chosen = free_mask(variables)
+    free = int(np.count_nonzero(chosen))
+    size = min(capacity, max(WORKING_SET, int(HEADROOM * free)))
+    if len(chosen) <= (capacity if crowded else min(capacity, HEADROOM * size)):
         return None
-    if len(free) > 0.8 * size:
-        free = free[:0]
-    chosen = np.zeros(len(variables.beta), bool)
-    chosen[free] = True
-    chosen[smo.choose(variables, *smo.extremes(variables), size - len(free))] = True
+    if free > 0.8 * size:
+        chosen[:] = False
+    elif free < size // 2 and (clearances := _clearances(variables, chosen)) is not None:
+        # The worst violators are often mislabelled, and alone they would drag the margin away.
+        chosen[np.argpartition(np.abs(clearances), size // 2)[: size // 2]] = True
+    room = max(4, size - int(np.count_nonzero(chosen)))
+    chosen[smo.choose(variables, *smo.extremes(variables), room)] = True
     return np.flatnonzero(chosen)

@@ -1,0 +1,31 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  make:
+    name: ${{ matrix.targets }} (${{ matrix.os }}, ${{ matrix.python }})
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {os: ubuntu-latest, python: "3.11", targets: lint test test-wheel}
+          - {os: ubuntu-latest, python: "3.11", targets: test-oldest}
+          - {os: ubuntu-latest, python: "3.13", targets: test check}
+          - {os: macos-latest, python: "3.13", targets: test test-wheel}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - run: make ${{ matrix.targets }} PYTHON=python

@@ -1,0 +1,10 @@
+"""Run the benchmarks, or those named, one after another. Fails if any floor is missed."""
+
+import subprocess
+import sys
+
+BENCHMARKS = ["solver", "shapes", "commands", "grid_command", "reading", "sweeps", "experiments"]
+
+if __name__ == "__main__":
+    commands = [[sys.executable, "-m", f"benchmarks.{name}"] for name in sys.argv[1:] or BENCHMARKS]
+    sys.exit(max(abs(subprocess.call(command)) for command in commands))
