@@ -2,6 +2,7 @@
 
 import zipfile
 from codecs import BOM_UTF8
+from dataclasses import replace
 from pathlib import Path
 
 import charset_normalizer
@@ -43,14 +44,19 @@ def _read(path: Path) -> Sheet | Matrix:
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise InputError(f"{path} is damaged ({error}). Save or copy it again.") from None
         return read_npz(path) if is_npz else read_workbook(path)
-    content = _utf8(path)
+    content, encoding = _utf8(path)
     if is_libsvm(content[: 2**17].removeprefix(BOM_UTF8)):
         return read_libsvm(str(path), bytes(content).removeprefix(BOM_UTF8))
-    return read_delimited(path, content)
+    sheet = read_delimited(path, content)
+    if encoding != "cp1252":
+        return sheet
+    note = f"Read {path} as Windows-1252. If its letters look wrong, save it as UTF-8."
+    return replace(sheet, notes=(note, *sheet.notes))
 
 
-def _utf8(path: Path) -> Content:
-    content = read_bytes(path)
+def _utf8(path: Path) -> tuple[Content, str]:
+    """The file as UTF-8, and the encoding that it had."""
+    content, encoding = read_bytes(path), "utf_8"
     try:
         # Checked in place, because decoding a large file takes as long as parsing it.
         offsets = pa.py_buffer(np.array([0, len(content)], np.int64))
@@ -60,10 +66,10 @@ def _utf8(path: Path) -> Content:
         text = charset_normalizer.from_bytes(
             bytes(content), cp_isolation=OTHER_ENCODINGS, threshold=10
         ).best()
-        content = b"\0" if text is None else text.output()
+        content, encoding = (b"\0", "") if text is None else (text.output(), text.encoding)
     if b"\0" in content[:200]:
         raise InputError(
             f"{path} is not in a format that svmlab reads: {FORMATS}. If it is text, "
             "save it as UTF-8."
         )
-    return content
+    return content, encoding

@@ -37,11 +37,12 @@ def read_delimited(path: Path, content: Content) -> Sheet:
     if not widths:
         raise InputError(f"{file} has no rows of data.")
     width = widths.most_common(1)[0][0]
-    if layout.header and "".join(layout.header[width:]).strip():
-        width = len(layout.header)
-    elif layout.header and len(layout.header) == width - 1:
-        if any("".join(row[width - 1 :]).strip() for row in head[layout.start :]):
-            layout = replace(layout, header=["", *layout.header])  # R gives row names no heading
+    header = layout.header or []
+    has_last_column = any("".join(row[width - 1 :]).strip() for row in head[layout.start :])
+    if "".join(header[width:]).strip():
+        width = len(header)
+    elif header and len(header) == width - 1 and has_last_column:
+        layout = replace(layout, header=["", *header])  # R gives row names no heading
 
     columns, rows = _parse(file, content, delimiter, width, layout.start)
     decimal = layout.decimal or ("." if delimiter == "," else None)

@@ -92,7 +92,7 @@ def _is_header(row: Sequence[str], below: Rows) -> bool:
         return True
     # Columns may be named by numbers: 0, 1, 2, or wavelengths, or years.
     names = [number.values.get(".", 0) for number in map(numeral, row) if number]
-    enough = 8 if any(name % 1 for name in names) else 3
+    enough = 8 if any("." in cell for cell in row) else 3
     rises = len(names) >= enough and bool(np.all(np.diff(names) > 0))
     counts = len(names) >= 2 and names == list(range(len(names)))
     has_name = new_category or not all(over_numbers)
