@@ -98,7 +98,7 @@ def _parse(
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
-                newlines_in_values=content.find(b'"') >= 0,
+                newlines_in_values=bool(on_ragged),
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
             ),
@@ -111,7 +111,7 @@ def _parse(
         )
 
     try:
-        try:
+        try:  # the quick way fails at a ragged row, or a quoted line end between two blocks
             table = parse(None)
         except pa.ArrowInvalid:
             table = parse(judge)

@@ -108,6 +108,12 @@ def test_a_file_large_enough_to_be_mapped_reads_the_same(load):
     assert len(data.train) == 1_400_000
 
 
+@pytest.mark.parametrize("cell", ["u\n2,v", "u\n" * 20])
+def test_quoted_line_ends_are_kept_throughout_a_long_file(load, cell):
+    data = load("x,kind\n" + f'1,"{cell}"\n3,w\n' * 600_000)
+    assert (len(data.train), len(data.labels)) == (1_200_000, 2)
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_random_tables_survive_any_way_of_saving(load, seed):
     rng = np.random.default_rng(seed)
