@@ -49,7 +49,9 @@ def main(scratch):
         [requirement] = (scratch / "dist").glob("*.whl")
     venv.create(scratch / "env", with_pip=True)
     programs = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(programs / "python", "-m", "pip", "install", "-c", CHECKOUT / "constraints.txt", requirement)
+    run(
+        programs / "python", "-m", "pip", "install", "-c", CHECKOUT / "constraints.txt", requirement
+    )
 
     [package] = (scratch / "env").glob("**/site-packages/svmlab")
     installed, work = files_in(package), scratch / "work"

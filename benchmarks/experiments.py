@@ -16,7 +16,7 @@ FLOOR = 6.0
 
 
 def main() -> bool:
-    configs = {name: catalog.config_path(name).read_text(encoding="utf-8") for name in catalog.names()}
+    configs = {name: catalog.find(name).read_text(encoding="utf-8") for name in catalog.names()}
     names = [name for name, text in configs.items() if yaml.safe_load(text)["group"] == "article"]
     run = ("-m", "svmlab", "run", *names, "--force")
     ours, _ = time_python(*run)
@@ -26,7 +26,13 @@ def main() -> bool:
     held = theirs / ours >= FLOOR
     table = Table("as configured", "--solver sklearn", "ratio", "floor", "held")
     table.title = f"The article's {len(names)} experiments"
-    table.add_row(f"{ours:.0f} s", f"{theirs:.0f} s", f"{theirs / ours:.1f}x", f"{FLOOR:g}x", "yes" if held else "NO")
+    table.add_row(
+        f"{ours:.0f} s",
+        f"{theirs:.0f} s",
+        f"{theirs / ours:.1f}x",
+        f"{FLOOR:g}x",
+        "yes" if held else "NO",
+    )
     Console().print(table)
     return held
 

@@ -46,5 +46,7 @@ def time_python(
     return seconds, output
 
 
-def best_of(runs: int, *arguments: str, folder: Path | None = None) -> float:
-    return min(time_python(*arguments, folder=folder)[0] for _ in range(runs))
+def best_of(
+    runs: int, *arguments: str, folder: Path | None = None, limit: float | None = None
+) -> float:
+    return min(time_python(*arguments, folder=folder, limit=limit)[0] for _ in range(runs))

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from rich.table import Table
 
 from benchmarks.processes import stop_tree
 from svmlab.errors import DataUnavailableError
+from svmlab.svm.clock import solver_clock
 
 ENGINES = {"svmlab": "svmlab.svm", "intelex": "sklearnex.svm", "sklearn": "sklearn.svm"}
 CACHE_MB = 2000
@@ -57,9 +57,9 @@ def _best_time(work, started):
     started()
     times = []
     while sum(times) < REPEAT_SECONDS and len(times) < 200:
-        start = time.perf_counter()
+        start = solver_clock()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(solver_clock() - start)
         if len(times) == 1:
             started()
     return min(times), result
@@ -101,6 +101,7 @@ def _run(case, engine, limit=None):
         ours.recv()
         return ours.recv()
     finally:
+        process.join(0.5)
         stop_tree(process.pid)
         process.join()
 

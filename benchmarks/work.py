@@ -8,16 +8,13 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
+from svmlab import svm
+
 
 def prepare(case, model, X, y, X_test, y_test):
     """The call to time, and a function from its result to (score, dual objective)."""
     native = type(model).__module__.startswith("svmlab")
-    if native:
-        from svmlab import svm
-
-        svm.warm_up()
-    else:
-        clone(model).set_params(max_iter=50).fit(X[:300], np.arange(X[:300].shape[0]) % 2)
+    clone(model).set_params(max_iter=50).fit(X[:300], np.arange(X[:300].shape[0]) % 2)
 
     if case.work == "fit":
         return lambda: model.fit(X, y), lambda _: (

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmlab.svm.classifiers import SVC, NuSVC
-    from svmlab.svm.family import from_arrays, warm_up
+    from svmlab.svm.family import from_arrays
     from svmlab.svm.grid import GridScores, cross_validate_grid
     from svmlab.svm.novelty import OneClassSVM
     from svmlab.svm.progress import Progress
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SVC", "SVR", "GridScores", "NuSVC", "NuSVR", "OneClassSVM", "Progress",
-    "cross_validate_grid", "from_arrays", "warm_up",
+    "cross_validate_grid", "from_arrays",
 ]  # fmt: skip
 
 _HOMES = {"GridScores": "grid", "cross_validate_grid": "grid", "Progress": "progress"}

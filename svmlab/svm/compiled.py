@@ -1,6 +1,8 @@
 """Numba compilation, cached on disk outside the package."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -9,20 +11,26 @@ import numba
 import platformdirs
 from numba.core import event
 
+from svmlab.svm import clock
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fused multiply-adds and plain min/max, but no reordering of sums: results stay repeatable.
-OPTIONS: dict[str, Any] = {"fastmath": {"contract", "nnan", "nsz"}, "error_model": "numpy"}
+OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "nnan", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 # Without Numba's runtime a function cannot allocate, and does not count references in its loops.
 LEAN = {"_nrt": False}
-UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+UNWRAPPED = {"no_cpython_wrapper": True}
 
 
 def compiled(function: Function, **options: bool) -> Function:
     """Compile on first call; the code runs without the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS, **options)(function)
+    dispatcher: Any = numba.njit(**OPTIONS, **{"nogil": True} | options)(function)
     config: Any = numba.config
     users_choice = config.CACHE_DIR
     config.CACHE_DIR = users_choice or str(platformdirs.user_cache_path("svmlab") / "numba")
@@ -30,6 +38,11 @@ def compiled(function: Function, **options: bool) -> Function:
         dispatcher.enable_caching()
     config.CACHE_DIR = users_choice
     return cast(Function, dispatcher)
+
+
+def brief(function: Function) -> Function:
+    """For a call so short that handing over the GIL would cost more than it gains."""
+    return compiled(function, nogil=False)
 
 
 def compiled_lean(function: Function) -> Function:
@@ -60,4 +73,23 @@ class _CompileNotice(event.Listener):
         pass
 
 
+class _CompileTimer(event.Listener):
+    """Stops the clock from the first wait for Numba's compiler until the last has ended."""
+
+    def __init__(self) -> None:
+        self._lock, self._waiting, self._since = threading.Lock(), 0, 0.0
+
+    def on_start(self, started: Any) -> None:
+        with self._lock:
+            self._since = self._since if self._waiting else time.perf_counter()
+            self._waiting += 1
+
+    def on_end(self, ended: Any) -> None:
+        with self._lock:
+            self._waiting -= 1
+            if not self._waiting:
+                clock.discount(time.perf_counter() - self._since)
+
+
 event.register("numba:compile", _CompileNotice())
+event.register("numba:compiler_lock", _CompileTimer())

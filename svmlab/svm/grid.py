@@ -5,10 +5,9 @@ every gamma; and each C starts from the solution for the one below it.
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -19,19 +18,17 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import r2_score
 from sklearn.model_selection import check_cv
 
-from svmlab.svm import pairs, tiles, validation
+from svmlab.svm import pairs, validation
 from svmlab.svm.base import KernelMachine
 from svmlab.svm.crew import Crew, hire
+from svmlab.svm.formulations import LARGEST_C
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import (
-    SINGLE,
-    ComputedMatrix,
     Matrices,
-    StoredMatrix,
-    activation_of,
     lay_out,
 )
-from svmlab.svm.rows import Rows
+from svmlab.svm.programme import Programme
+from svmlab.svm.sharing import SharedMatrices
 from svmlab.svm.solver import solve
 from svmlab.svm.training import Machine, Task
 
@@ -102,16 +99,29 @@ def cross_validate_grid(
         kernel = _with(model, gamma=value)._kernel_for(X[fold.train] if value == "scale" else X)
         cells.setdefault(kernel, []).append((column, number))
     with hire() as crew:
-        rows = lay_out(X, next(iter(cells)))
-        shared = _shared_matrices(list(cells), rows, order, trains.sum(), cache_size, crew)
-        for kernel, matrices in shared:
+        shared = SharedMatrices(lay_out(X, next(iter(cells))), order, int(trains.sum()), cache_size)
+        # With too few machines to keep the threads busy, each thread takes a gamma.
+        machines = len(folds) * len(folds[0].tasks)
+        apart = machines < 2 * crew.size and len(cells) > 1 and not 1 <= shared.room < crew.size
+        outer, inner = (crew, crew.alone()) if apart else (crew.alone(), crew)
+        if len(cells) > outer.size and shared.room >= outer.size + 1:
+            shared.keep_base(next(iter(cells)), crew)
+
+        def evaluate(kernel: Kernel) -> None:
             numbers = sorted({number for _, number in cells[kernel]})
-            outcomes = _evaluate([folds[number] for number in numbers], matrices, crew)
+            try:
+                matrices = shared.matrices(kernel, inner)
+            except ValueError as error:  # The kernel overflows, and its cells stay NaN.
+                warnings.warn(str(error), FitFailedWarning, stacklevel=2)
+                return
+            outcomes = _evaluate([folds[number] for number in numbers], matrices, crew.size, inner)
             for column, number in cells[kernel]:
                 cell = slice(None), column, number
                 grid.scores[cell], grid.n_support[cell], grid.converged[cell] = zip(
                     *outcomes[numbers.index(number)], strict=True
                 )
+
+        outer.map(evaluate, list(cells))
     return grid
 
 
@@ -119,41 +129,6 @@ def _with(model: KernelMachine, **parameters: Any) -> Any:
     changed = copy(model)
     vars(changed).update(parameters)
     return changed
-
-
-def _shared_matrices(
-    kernels: list[Kernel], rows: Rows, order: NDArray, trainers: int, cache_size: float, crew: Crew
-) -> Iterator[tuple[Kernel, Matrices]]:
-    """Each kernel's matrices in turn, in one buffer. Kernels that overflow are left out."""
-    shape = trainers, rows.count
-    room = cache_size * 2**20 / (trainers * rows.count * SINGLE.itemsize)
-    values = base = None
-    for kernel in kernels:
-        exact = ComputedMatrix(kernel, rows, rows)
-        try:
-            rough = exact.in_single()
-        except ValueError as error:
-            warnings.warn(str(error), FitFailedWarning, stacklevel=3)
-            continue
-        if rough is None or room < 1:
-            yield kernel, Matrices(exact, rough, trust_rough=True)
-            continue
-        values = np.empty(shape, SINGLE) if values is None else values
-        if base is None and room >= 2 and len(kernels) > 1 and rough.is_dear:
-            base = np.empty(shape, SINGLE)
-            rough.complete(base, order, 0, crew, base=True)
-        if base is None:
-            stored = rough.stored(order, crew, values)
-        else:
-            crew.map(partial(_activate, base, values, kernel), crew.split(trainers, values.size))
-            stored = StoredMatrix(values, np.argsort(order), exact.scales)
-        yield kernel, Matrices(exact, stored, trust_rough=True)
-
-
-def _activate(base: NDArray, values: NDArray, kernel: Kernel, part: slice) -> None:
-    zeros, nothing = np.zeros(base.shape[1], SINGLE), np.empty(0)
-    activation, spare = activation_of(kernel), tiles.spare_strip(SINGLE)
-    tiles.finish(base[part], zeros, zeros, activation, nothing, nothing, values[part], 0, spare)
 
 
 @dataclass(frozen=True)
@@ -189,15 +164,15 @@ class _Fold:
     ) -> dict[float, tuple[Machine, NDArray]]:
         """One machine at each C, with its decision values on the test rows."""
         task, limits = self.tasks[index](), self.model._limits(sharers)
-        outcomes, guess, below = {}, None, 0.0
+        outcomes, last = {}, None
         for C in sorted(set(self.C)):
             matrix = matrices.exact
             if not (machine := self.model._unopposed(task)):
                 programme = _with(self.model, C=C)._programme(task)
-                if guess is not None:
-                    guess = _stretch(guess, programme.upper - programme.lower, C / below)
-                solution = solve(programme, matrices, crew, None, limits, guess)
-                machine, guess, below = Machine.of(programme, solution), solution.beta, C
+                if last:
+                    programme = _continued(programme, *last, C)
+                solution = solve(programme, matrices, crew, None, limits, None)
+                machine, last = Machine.of(programme, solution), (programme, solution.beta, C)
                 matrix = matrices.rough if solution.rough else matrix
             values = matrix.product(machine.coefficients, machine.rows, self.test, crew)
             outcomes[C] = machine, values + machine.intercept
@@ -215,12 +190,16 @@ class _Fold:
         return self.scoring(self.truth, predictions), support, converged
 
 
-def _stretch(beta: NDArray, caps: NDArray, ratio: float) -> NDArray:
-    """A start for `ratio` times the last C: scaled up if most support vectors were at the cap."""
-    capped = np.count_nonzero(np.abs(beta) * ratio >= caps * (1 - 1e-9))
-    if capped <= np.count_nonzero(beta) * 0.5:
-        return beta
-    return np.where(np.abs(beta) * ratio >= caps * (1 - 1e-9), np.sign(beta) * caps, beta * ratio)
+def _continued(
+    programme: Programme, below: Programme, beta: NDArray, last_C: float, C: float
+) -> Programme:
+    """Start from the last C's solution: scaled up if mostly at its bounds, or if ν demands it."""
+    at_upper, at_lower = beta == below.upper, beta == below.lower
+    free = len(beta) - np.count_nonzero(at_upper | at_lower)
+    if (2 * free < np.count_nonzero(beta) and C < LARGEST_C) or below.group[-1]:
+        scaled = beta * (min(C, LARGEST_C) / last_C)
+        beta = np.where(at_upper, programme.upper, np.where(at_lower, programme.lower, scaled))
+    return programme._replace(start=beta)
 
 
 def _accuracy(truth: NDArray, predictions: NDArray) -> float:
@@ -228,12 +207,14 @@ def _accuracy(truth: NDArray, predictions: NDArray) -> float:
 
 
 def _evaluate(
-    folds: list[_Fold], matrices: Matrices, crew: Crew
+    folds: list[_Fold], matrices: Matrices, sharers: int, crew: Crew
 ) -> list[list[tuple[float, int, bool]]]:
     """For each fold and C: the score, the support vectors and whether it converged."""
+    if len(folds) > 1 and len(folds[0].tasks) > 100:  # Their decision values would pile up.
+        return [_evaluate([fold], matrices, sharers, crew)[0] for fold in folds]
     jobs = [(fold, index) for fold in folds for index in range(len(fold.tasks))]
     inner = crew.alone() if len(jobs) > 1 else crew
-    paths = iter(crew.map(lambda job: job[0].path(job[1], matrices, crew.size, inner), jobs))
+    paths = iter(crew.map(lambda job: job[0].path(job[1], matrices, sharers, inner), jobs))
     outcomes = []
     for fold in folds:
         machines = [next(paths) for _ in fold.tasks]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from svmlab.svm.ledger import Ledger
 from svmlab.svm.matrix import ComputedMatrix
-from svmlab.svm.smo import extremes
+from svmlab.svm.smo import extremes, rounding_weight
 
 MEASURING_COST = 2e7  # Below this, recomputing everything in float64 is as quick.
 SAMPLE, LARGEST = 112, 16
@@ -17,12 +17,7 @@ SAFETY = 4  # Times the worst of 128 errors: about ten standard deviations.
 
 def typical_error(beta: NDArray, scales: NDArray, dtype: np.dtype) -> float:
     """ε · s · ‖βs‖₂, as independent errors add up. Solving finer than this is wasted."""
-    sizes = np.abs(beta)
-    total = sizes.sum()
-    if not total:
-        return 0.0
-    weighted = sizes * scales
-    return float(np.finfo(dtype).eps / 2 * np.sqrt(weighted @ weighted) * weighted.sum() / total)
+    return float(np.finfo(dtype).eps / 2 * rounding_weight(beta, scales))
 
 
 def error_bounds(ledger: Ledger, exact: ComputedMatrix) -> NDArray:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm import precision, smo
-from svmlab.svm.crew import Crew
+from svmlab.svm.crew import LONGEST_TASK, Crew
 from svmlab.svm.descent import AIM, Limits
 from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
 from svmlab.svm.programme import Programme, Solution
@@ -28,8 +28,13 @@ def attempt(
     if beta.any():
         support = beta.nonzero()
         smo.add_rows(gram, slots[support], beta[support], slots, variables.gradient)
-    budget = limits.steps_for(len(beta))
-    steps, _, _ = smo.minimise(gram, slots, variables, AIM * limits.tol, budget, QUICK_COST, SMALL)
+    budget, cost = (
+        limits.steps_for(len(beta)),
+        min(QUICK_COST + 10.0 * len(beta) ** 2, LONGEST_TASK),
+    )
+    steps, _, _ = smo.minimise(
+        gram, slots, variables, AIM * limits.tol, budget, cost, smo.FIRST_BURST
+    )
     levels, objective, gap, violation = smo.certificate(variables, programme.linear)
     noise = precision.typical_error(beta, matrix.scales[programme.rows], matrix.dtype)
     done = max(violation, noise) <= limits.tol

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import compiled, inline, inner
+from svmlab.svm.compiled import brief, compiled, inline, inner
 
 GROUPS = 2
 BINS = 1024
@@ -37,7 +37,7 @@ class Variables(NamedTuple):
     group: NDArray
 
 
-@compiled
+@brief
 def extremes(variables: Variables) -> tuple[NDArray, NDArray]:
     """By group, the top gradient that can fall and the bottom one that can rise.
 
@@ -60,7 +60,7 @@ def violation(variables: Variables) -> float:
     return max(0.0, *(top - bottom))
 
 
-@compiled
+@brief
 def certificate(
     variables: Variables, linear: NDArray
 ) -> tuple[tuple[float, float], float, float, float]:
@@ -92,6 +92,17 @@ def certificate(
         gap,
         max(0.0, top[0] - bottom[0], top[1] - bottom[1]),
     )
+
+
+@brief
+def rounding_weight(beta: NDArray, scales: NDArray) -> float:
+    """‖βs‖₂ times the mean s of the support vectors."""
+    total = weighted = squares = 0.0
+    for k in range(len(beta)):
+        total += abs(beta[k])
+        weighted += abs(beta[k]) * scales[k]
+        squares += (beta[k] * scales[k]) ** 2
+    return np.sqrt(squares) * weighted / total if total else 0.0
 
 
 @compiled

@@ -22,9 +22,10 @@ def solve(
     beta = programme.start.copy() if guess is None else programme.feasible_near(guess)
     exact, steps = matrices.exact, 0
     matrix = matrices.rough or exact
-    if len(beta) <= SMALL:
-        if not (matrices.trust_rough and isinstance(matrix, StoredMatrix)):
-            matrix = exact
+    trusted = matrices.trust_rough and isinstance(matrix, StoredMatrix)
+    if len(beta) <= SMALL and not trusted:
+        matrix = exact
+    if len(beta) <= SMALL or trusted:
         quick = attempt(programme, beta, matrix, limits, crew)._replace(rough=matrix is not exact)
         if report:
             report(quick.steps, quick.objective, quick.violation)

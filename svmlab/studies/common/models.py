@@ -1,6 +1,5 @@
 """Making, fitting and timing the estimators that studies use."""
 
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import sklearn.svm
 from sklearn.exceptions import ConvergenceWarning
 
 from svmlab.studies.common.protocol import Solver
+from svmlab.svm.clock import solver_clock
 
 Formulation = Literal["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
 Outcome = TypeVar("Outcome")
@@ -37,18 +37,18 @@ def make_svm(solver: Solver, formulation: Formulation = "SVC", **parameters: Any
 
 @cache
 def _compiled_solver() -> ModuleType:
-    """Compiling here, before any estimator exists, keeps that wait out of every timing."""
+    """A first, tiny fit keeps the libraries' one-off set-up out of every timing."""
     import svmlab.svm
 
-    svmlab.svm.warm_up()
+    svmlab.svm.SVC().fit([[0.0], [1.0]], [0, 1])
     return svmlab.svm
 
 
 def timed(call: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, float]:
-    """The result of a call, and the seconds it took."""
-    start = time.perf_counter()
+    """The result of a call, and the seconds it took, less any compiling."""
+    start = solver_clock()
     outcome = call(*arguments)
-    return outcome, time.perf_counter() - start
+    return outcome, solver_clock() - start
 
 
 def fit(model: Any, X: Any, y: Any = None) -> Fit:
