@@ -30,3 +30,7 @@ tolerances:
 lessons:
   - {says: "LinearSVC's default loss is the squared hinge.", table: losses, column: is_default,
      where: {loss: squared_hinge}, is: equal, than: true}
+  - {says: Held-out training images choose the same gamma as the test images., table: choice,
+     column: gamma, where: {chosen_on: held_out}, is: equal, than: {where: {chosen_on: test}}}
+  - {says: At this C the plain hinge makes more errors than the squared one., table: losses,
+     column: error, where: {loss: hinge}, is: largest}

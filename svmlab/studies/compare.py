@@ -12,6 +12,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import LinearSVC, LinearSVR
+from threadpoolctl import threadpool_limits
 
 from svmlab.data.dataset import Dataset, Task
 from svmlab.data.mnist import Mnist, as_images
@@ -91,8 +92,11 @@ def run(settings: Settings, context: Context) -> Result:
             model = parameters.models[name]
             drawn = replace(fold, train=subset(dataset, fold.train, model.subset, seed))
             estimator = _make(model, parameters, context.solver, dataset.task, len(drawn.train))
+            # L-BFGS alternates between NumPy's BLAS and SciPy's, whose threads hinder each other.
+            threads = 1 if model.kind == "linear" else None
             try:
-                trials[name].append(try_model(estimator, drawn))
+                with threadpool_limits(threads, user_api="blas"):
+                    trials[name].append(try_model(estimator, drawn))
             except ValueError as error:
                 raise InputError(f"The model {name} cannot be fitted: {error}") from error
 

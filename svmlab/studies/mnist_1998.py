@@ -14,7 +14,7 @@ from pydantic import Field, model_validator
 
 from svmlab.data.dataset import Part
 from svmlab.data.mnist import Mnist, as_images
-from svmlab.studies.common.digits import blur, deskew, unit_rows, with_shifts
+from svmlab.studies.common.digits import deskew, unit_rows, with_shifts
 from svmlab.studies.common.exhibits import loss_bars, misread_digits, quoted_table
 from svmlab.studies.common.models import fit, timed
 from svmlab.studies.common.parameters import Positive, Share
@@ -26,12 +26,9 @@ TIMED = True
 
 
 class Recipe(StudySettings):
-    """`blur` is the width of a Gaussian that smooths each image, in pixels."""
-
     degree: int = Field(ge=1, le=20)
     C: Positive
     multiclass: Literal["one-vs-one", "one-vs-rest"] = "one-vs-one"
-    blur: float = Field(0.0, ge=0, le=5)
     virtual: bool = False
 
 
@@ -76,7 +73,7 @@ def run(settings: Settings, context: Context) -> Result:
     @cache
     def first_fit(recipe: Recipe) -> list[Machine]:
         digits = [None] if recipe.multiclass == "one-vs-one" else np.unique(train.y).tolist()
-        rows = Part(_features(train_images, recipe), train.y)
+        rows = Part(unit_rows(train_images), train.y)
         return [_fit(recipe, context.solver, rows, digit) for digit in digits]
 
     rows: list[Row] = []
@@ -86,7 +83,7 @@ def run(settings: Settings, context: Context) -> Result:
         if recipe.virtual:
             machines = [_refit(m, recipe, context.solver, train_images, train.y) for m in machines]
             fits = fits + machines
-        predicted, seconds = timed(_predict, machines, _features(held_out_images, recipe))
+        predicted, seconds = timed(_predict, machines, unit_rows(held_out_images))
         rows.append(
             {
                 "model": name,
@@ -111,12 +108,11 @@ def run(settings: Settings, context: Context) -> Result:
         loss_bars(tables[0], "error", parameters.quoted),
         *misread_digits(name, as_images(held_out.X), held_out.y, predicted),
     ]
-    note = "One-vs-rest counts a support vector once for each of the ten machines that holds it."
+    note = (
+        "One-vs-rest counts a support vector once for each machine that holds it. "
+        "A virtual model's fit time includes its first fit."
+    )
     return Result(tables, figures, [note])
-
-
-def _features(images: NDArray, recipe: Recipe) -> NDArray:
-    return unit_rows(blur(images, recipe.blur) if recipe.blur else images)
 
 
 def _fit(recipe: Recipe, solver: Solver, rows: Part, digit: int | None) -> Machine:
@@ -131,7 +127,7 @@ def _refit(first: Machine, recipe: Recipe, solver: Solver, images: NDArray, y: N
     support = first.svm.support_
     shifted = with_shifts(images[support])
     labels = np.resize(y[support], len(shifted))
-    return _fit(recipe, solver, Part(_features(shifted, recipe), labels), first.digit)
+    return _fit(recipe, solver, Part(unit_rows(shifted), labels), first.digit)
 
 
 def _predict(machines: list[Machine], X: NDArray) -> NDArray:

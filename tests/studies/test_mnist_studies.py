@@ -52,7 +52,7 @@ def test_the_1998_recipes_equal_libsvm(parts):
 
 def test_validation_neither_trains_on_its_images_nor_sees_the_test_images(parts):
     train, _ = parts
-    models = {"plain": {"degree": 2, "C": 1, "blur": 0.5}}
+    models = {"plain": {"degree": 2, "C": 1}}
     validated = run(mnist_1998, train, None, models=models, validation=100)
     by_hand = run(mnist_1998, train.take(slice(200)), train.take(slice(200, None)), models=models)
     for column in ("error", "n_support"):

@@ -27,11 +27,6 @@ def deskew(images: NDArray) -> NDArray:
     return upright
 
 
-def blur(images: NDArray, sigma: float) -> NDArray:
-    """Smooth each image with a Gaussian, `sigma` pixels wide."""
-    return ndimage.gaussian_filter(images, (0, sigma, sigma), mode="constant")
-
-
 def with_shifts(images: NDArray) -> NDArray:
     """Each image, and its eight shifts by one pixel: nine blocks, each as long as `images`."""
     _, height, width = images.shape

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from svmlab.studies.common.digits import blur, deskew, unit_rows, with_shifts
+from svmlab.studies.common.digits import deskew, unit_rows, with_shifts
 
 
 def test_deskew_stands_a_stroke_upright_in_the_centre():
@@ -28,14 +28,6 @@ def test_shifts_come_in_nine_blocks_and_do_not_wrap():
     shifted = with_shifts(images)
     np.testing.assert_array_equal(shifted[::2].sum(0), np.pad(np.ones((3, 3)), 1))
     np.testing.assert_array_equal(shifted[1::2].sum(0), np.pad(np.ones((2, 2)), (0, 3)))
-
-
-def test_blur_keeps_images_apart():
-    images = np.zeros((2, 9, 9))
-    images[0, 4, 4] = 1
-    blurred = blur(images, 1.0)
-    assert blurred[0, 4, 5] / blurred[0, 4, 4] == pytest.approx(np.exp(-0.5))
-    assert not blurred[1].any()
 
 
 def test_unit_rows():
