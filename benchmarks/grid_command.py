@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.processes import time_python
+from benchmarks.processes import best_of, time_python
 from svmlab.data.files import DataFile
 
 FLOOR = 5.0
@@ -43,7 +43,8 @@ print(search.fit(X.toarray(), y).best_score_)
 
 def _race(path: Path) -> tuple[list[str], bool]:
     """The table's row for one file, and whether the floor and the scores held."""
-    ours, _ = time_python("-m", "svmlab", "grid", path.name, "--out", "out", folder=path.parent)
+    # Twice, since the first run may have to compile.
+    ours = best_of(2, "-m", "svmlab", "grid", path.name, "--out", "out", folder=path.parent)
     [table] = path.parent.glob("out/*/grid.csv")
     cells = list(csv.DictReader(table.read_text(encoding="utf-8").splitlines()))
     grid = {f"svc__{axis}": sorted({float(c[axis]) for c in cells}) for axis in ("C", "gamma")}
@@ -70,9 +71,6 @@ def main() -> bool:
     if missing := [name for name in ROWS if not (folder / name).is_file()]:
         Console().print(f"Skipped: SVMLAB_DATA/real lacks {', '.join(missing)} (LIBSVM Data).")
         return True
-    from svmlab.svm import warm_up
-
-    warm_up()  # leaves the compiled solver on disk, as any earlier run would
     columns = "data", "svmlab", "faster peer", "ratio", "best score", "held"
     table = Table(*columns, title=f"svmlab grid against GridSearchCV(n_jobs=2); floor {FLOOR:g}x")
     all_held = True

@@ -144,7 +144,7 @@ def _seconds(outcome):
 
 
 def race(title, cases):
-    """Print the table. Words on the command line pick cases; --patient lets slow peers finish."""
+    """Print the table. Arguments pick cases by name; --patient lets slow peers finish."""
     words = [word for word in sys.argv[1:] if not word.startswith("--")]
     columns = "work", *(f"{engine} s" for engine in ENGINES), "ratio", "floor", "score"
     table = Table(*columns, "objective", "peak MB", "held", title=title)

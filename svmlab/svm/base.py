@@ -45,7 +45,9 @@ class KernelMachine(BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments unchanged, as scikit-learn requires."""
-        vars(self).update({k: v for k, v in arguments.items() if k not in ("self", "__class__")})
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def _programme(self, task: Task) -> Programme:
         raise NotImplementedError
@@ -200,12 +202,11 @@ class KernelMachine(BaseEstimator):
         """Check X against the fit, and compute on it."""
         check_is_fitted(self)
         if not callable(self.kernel):
-            checks = validation.FEATURE_CHECKS | (
-                {"accept_sparse": False} if self._is_precomputed else {}
-            )
-            return compute(
-                self._expansion, validation.canonical(validate_data(self, X, reset=False, **checks))
-            )
+            checks = validation.FEATURE_CHECKS.copy()
+            if self._is_precomputed:
+                checks["accept_sparse"] = False
+            X = validate_data(self, X, reset=False, **checks)
+            return compute(self._expansion, validation.canonical(X))
         count, step = X.shape[0] if hasattr(X, "shape") else len(X), 2**24 // self.shape_fit_[0] + 1
         parts = [X] if count <= step else (X[part] for part in spans(count, step))
         blocks = (self._call_kernel(part, self._training_input) for part in parts)

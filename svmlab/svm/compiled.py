@@ -3,8 +3,11 @@
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +15,11 @@ import platformdirs
 from numba.core import event
 
 from svmlab.svm import clock
+
+config: Any = numba.config
+njit: Any = numba.njit
+
+_CALLED_FROM_ELSEWHERE = ("compiled", "lanes", "kkt", "burst")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,12 +36,21 @@ LEAN = {"_nrt": False}
 UNWRAPPED = {"no_cpython_wrapper": True}
 
 
+@cache
+def _cache_folder() -> Path:
+    """Named after these sources, since Numba notices an edit only in a function's own file."""
+    sources = (
+        Path(__file__).with_name(f"{name}.py").read_bytes() for name in _CALLED_FROM_ELSEWHERE
+    )
+    root = config.CACHE_DIR or platformdirs.user_cache_path("svmlab") / "numba"
+    return Path(root, f"{zlib.crc32(b''.join(sources)):08x}")
+
+
 def compiled(function: Function, **options: bool) -> Function:
     """Compile on first call; the code runs without the GIL."""
-    dispatcher: Any = numba.njit(**OPTIONS, **{"nogil": True} | options)(function)
-    config: Any = numba.config
+    dispatcher = njit(**OPTIONS, **{"nogil": True} | options)(function)
     users_choice = config.CACHE_DIR
-    config.CACHE_DIR = users_choice or str(platformdirs.user_cache_path("svmlab") / "numba")
+    config.CACHE_DIR = str(_cache_folder())
     with suppress(RuntimeError):  # No folder is writable, so each process compiles.
         dispatcher.enable_caching()
     config.CACHE_DIR = users_choice
@@ -51,12 +68,12 @@ def compiled_lean(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """For a function that only compiled code calls: it is cached as part of its callers."""
-    return cast(Function, numba.njit(**UNWRAPPED, **OPTIONS)(function))
+    return cast(Function, njit(**UNWRAPPED, **OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """A lean `inner` function, for the body of a hot loop."""
-    return cast(Function, numba.njit(forceinline=True, **LEAN, **UNWRAPPED, **OPTIONS)(function))
+    return cast(Function, njit(forceinline=True, **LEAN, **UNWRAPPED, **OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm import newton, precision, selection, smo
+from svmlab.svm import kkt, newton, precision, selection, smo
 from svmlab.svm.crew import LONGEST_TASK
 from svmlab.svm.gram import WorkingGram
+from svmlab.svm.kkt import Variables
 from svmlab.svm.ledger import Ledger
 from svmlab.svm.matrix import ComputedMatrix
 from svmlab.svm.programme import Status
-from svmlab.svm.smo import Variables
 
 Reporter = Callable[[int, float, float], None]
 
 AIM = 0.9  # Of tol, leaving room for rounding.
-LOOSELY = (
-    0.1  # A sample, or a part of the awake variables, is solved to this share of its violation.
-)
+# A sample, or a part of the awake variables, is solved to this share of its violation.
+LOOSELY = 0.1
 STALL_ROUNDS = 30
 # Kernel values spent on the awake variables are seldom wasted, even if a sleeper is a violator.
 KERNEL_DISCOUNT = 0.3
@@ -71,7 +70,7 @@ class Descent:
         while True:
             ledger.crew.check()
             awake = ledger.awake
-            violation = smo.violation(ledger.select(awake))
+            violation = kkt.violation(ledger.select(awake))
             noise = precision.typical_error(ledger.all.beta, ledger.scales, ledger.matrix.dtype)
             goal = max(AIM * tol, noise, self._loose if self._samples else 0)
             if self._report:
@@ -93,14 +92,15 @@ class Descent:
         ledger, beta = self.ledger, self.ledger.all.beta
         if not ledger.cohorts:
             return False
+        support = int(np.count_nonzero(beta))
         if not finished:
-            cost = ledger.matrix.product_cost(np.count_nonzero(beta), len(beta) - awake)
+            cost = ledger.matrix.product_cost(support, len(beta) - awake)
             if self._samples or self._since_waking < cost + 2e6:
                 return False
         self._since_waking = 0
         if self._samples:
             sample = self._samples.pop()
-            support_share = np.count_nonzero(beta) * selection.GROWTH / np.count_nonzero(sample)
+            support_share = support * selection.GROWTH / int(np.count_nonzero(sample))
             self._crowded = support_share > 0.6 and ledger.matrix.is_dear
             ledger.wake(sample)
             return True
@@ -118,14 +118,13 @@ class Descent:
             variables = ledger.select(awake)
         members, cost = awake, 0.0
         if not gram.holds(rows[awake]):
-            if (
-                chosen := selection.working_set(variables, gram.capacity, self._crowded)
-            ) is not None:
+            chosen = selection.working_set(variables, gram.capacity, self._crowded)
+            if chosen is not None:
                 members, goal = awake[chosen], max(goal, LOOSELY * violation)
                 variables = ledger.select(members)
             cost = ledger.matrix.product_cost(len(members), len(members) // 2)
         self._step(*gram.hold(rows[members]), variables, goal)
-        moved = np.count_nonzero(variables.beta != ledger.all.beta[members])
+        moved = int(np.count_nonzero(variables.beta != ledger.all.beta[members]))
         cost += ledger.matrix.product_cost(moved, len(awake) - len(members))
         self._since_waking += KERNEL_DISCOUNT * cost
         return ledger.record(members, variables)

@@ -120,7 +120,7 @@ class Expansion:
         if self._basis:
             return self._expand(self._matrix(X), crew)
         if not len(self.support):
-            sums = np.zeros((len(self.intercepts), X.shape[0]))
+            sums: Features = np.zeros((len(self.intercepts), X.shape[0]))
         elif self.kernel is None:
             sums = self._total(lambda part: self.coefficients[:, part] @ X[:, self.support[part]].T)
         else:

@@ -87,7 +87,7 @@ def cross_validate_grid(
     trains = np.zeros(len(y), bool)
     trains[np.concatenate([train for train, _ in splits])] = True
     order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
-    folds = [_Fold.of(model, y, np.sort(train), test, C, scoring) for train, test in splits]
+    folds = [_Fold.of(model, y, train, test, C, scoring) for train, test in splits]
 
     shape = (len(C), len(gamma), len(folds))
     grid = GridScores(
@@ -126,8 +126,9 @@ def cross_validate_grid(
 
 
 def _with(model: KernelMachine, **parameters: Any) -> Any:
+    """A changed copy, far quicker than `clone` and `set_params`."""
     changed = copy(model)
-    vars(changed).update(parameters)
+    changed.__dict__.update(parameters)
     return changed
 
 
@@ -155,7 +156,8 @@ class _Fold:
         encoded, weights = model._encode(y[train], np.ones(len(train)))
         targets = np.zeros(len(y), encoded.dtype)
         targets[train] = encoded
-        tasks = model._tasks(train[weights > 0], targets, np.bincount(train, weights, len(y)))
+        weights = np.bincount(train, weights, len(y))  # A row drawn twice weighs double.
+        tasks = model._tasks(np.flatnonzero(weights), targets, weights)
         default = _accuracy if is_classifier(model) else r2_score
         return cls(model, train, test, y[test], tasks, C, scoring or default)
 
@@ -173,7 +175,7 @@ class _Fold:
                     programme = _continued(programme, *last, C)
                 solution = solve(programme, matrices, crew, None, limits, None)
                 machine, last = Machine.of(programme, solution), (programme, solution.beta, C)
-                matrix = matrices.rough if solution.rough else matrix
+                matrix = matrices.rough if matrices.rough and solution.rough else matrix
             values = matrix.product(machine.coefficients, machine.rows, self.test, crew)
             outcomes[C] = machine, values + machine.intercept
         return outcomes
@@ -185,7 +187,7 @@ class _Fold:
             classes = self.model.classes_
             elect = pairs.tie_breakers if self.model.break_ties else pairs.winners
             predictions = classes[elect(np.array(values), len(classes))]
-        support = np.count_nonzero(np.bincount(np.concatenate([m.rows for m in machines])))
+        support = int(np.count_nonzero(np.bincount(np.concatenate([m.rows for m in machines]))))
         converged = all(machine.status == "converged" for machine in machines)
         return self.scoring(self.truth, predictions), support, converged
 

@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+_intrinsic: Any = intrinsic  # It drops the first argument, which type checkers cannot see.
+
 BYTES = 256  # Eight 256-bit registers: enough work in flight to hide a multiply-add's latency.
 _FUSE = ["contract"]
 
@@ -44,7 +46,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, count: 
     return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, at: Any) -> Any:
     """The lanes from flat index `at` of a contiguous array. No bounds are checked."""
     lanes = Lanes(array.dtype)
@@ -55,7 +57,7 @@ def load(typing: Any, array: Any, at: Any) -> Any:
     return lanes(array, at), generate
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, lanes.count)
@@ -64,7 +66,7 @@ def store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
     return types.void(array, at, lanes), generate
 
 
-@intrinsic
+@_intrinsic
 def prefetch(typing: Any, array: Any, at: Any) -> Any:
     """Ask for the memory of a later `store`. An address past the array's end is harmless."""
 
@@ -79,7 +81,7 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     return types.void(array, at), generate
 
 
-@intrinsic
+@_intrinsic
 def accumulate(typing: Any, sums: Any, at: Any, weight: Any, lanes: Any) -> Any:
     """sums[at:] += weight · lanes, in float64."""
 

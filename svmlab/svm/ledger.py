@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.crew import Crew
+from svmlab.svm.kkt import Variables, extremes
 from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
 from svmlab.svm.programme import Programme
-from svmlab.svm.smo import Variables, extremes
 
 UNBOUNDED = 1e300
 

@@ -6,8 +6,7 @@ from scipy.linalg.lapack import dtrtri
 
 from svmlab.svm import smo
 from svmlab.svm.crew import Crew
-from svmlab.svm.selection import free_mask
-from svmlab.svm.smo import Variables
+from svmlab.svm.kkt import Variables, free_mask
 
 MOST_VARIABLES = 2000  # The factorisation cannot be interrupted, and this many take a moment.
 

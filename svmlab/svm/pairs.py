@@ -20,7 +20,7 @@ def pairs(classes: int) -> tuple[NDArray, NDArray]:
 def _incidence(classes: int) -> sp.csr_array:
     """Classes by machines: +1 where the class is the pair's first, and −1 where its second."""
     machines = np.tile(np.arange(len(pairs(classes)[0])), 2)
-    signs = np.repeat(np.float32([1, -1]), len(machines) // 2)
+    signs = np.repeat(np.array([1, -1], np.float32), len(machines) // 2)
     return sp.csr_array((signs, (np.concatenate(pairs(classes)), machines)))
 
 

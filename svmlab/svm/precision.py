@@ -6,18 +6,30 @@ An entry K(x, z) is rounded by about ε · s(x) · s(z), where s comes from `mat
 import numpy as np
 from numpy.typing import NDArray
 
+from svmlab.svm.compiled import brief
+from svmlab.svm.kkt import extremes
 from svmlab.svm.ledger import Ledger
 from svmlab.svm.matrix import ComputedMatrix
-from svmlab.svm.smo import extremes, rounding_weight
 
 MEASURING_COST = 2e7  # Below this, recomputing everything in float64 is as quick.
 SAMPLE, LARGEST = 112, 16
 SAFETY = 4  # Times the worst of 128 errors: about ten standard deviations.
 
 
+@brief
+def _rounding_weight(beta: NDArray, scales: NDArray) -> float:
+    """‖βs‖₂ times the mean s of the support vectors."""
+    total = weighted = squares = 0.0
+    for k in range(len(beta)):
+        total += abs(beta[k])
+        weighted += abs(beta[k]) * scales[k]
+        squares += (beta[k] * scales[k]) ** 2
+    return np.sqrt(squares) * weighted / total if total else 0.0
+
+
 def typical_error(beta: NDArray, scales: NDArray, dtype: np.dtype) -> float:
     """ε · s · ‖βs‖₂, as independent errors add up. Solving finer than this is wasted."""
-    return float(np.finfo(dtype).eps / 2 * rounding_weight(beta, scales))
+    return float(np.finfo(dtype).eps / 2 * _rounding_weight(beta, scales))
 
 
 def error_bounds(ledger: Ledger, exact: ComputedMatrix) -> NDArray:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.smo import GROUPS, Variables
+from svmlab.svm.kkt import GROUPS, Variables
 
 Status = Literal["converged", "max_iter", "stalled"]
 

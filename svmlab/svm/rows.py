@@ -93,9 +93,9 @@ class Rows:
                 columns, starts = np.arange(self.width), np.arange(self.count + 1) * self.width
             # One set of types, so that the loops compile once for each precision.
             self._packed[dtype] = Packed(
-                np.require(values, dtype, "CW"),
-                np.require(columns, np.int32, "CW").view(np.uint32),
-                np.require(starts, np.int64, "CW"),
+                np.require(values, dtype, ["C", "W"]),
+                np.require(columns, np.int32, ["C", "W"]).view(np.uint32),
+                np.require(starts, np.int64, ["C", "W"]),
                 self.offsets(slice(None), dtype),
                 not self.layout.sparse,
             )

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm import smo
-from svmlab.svm.smo import Variables
+from svmlab.svm.kkt import Variables, extremes, free_mask, worst_violators
 
 FIRST_SAMPLE = 300
 GROWTH = 4
@@ -25,10 +24,6 @@ def growing_samples(count: int) -> list[NDArray]:
         samples.append(turn < share)
         share /= GROWTH
     return samples
-
-
-def free_mask(variables: Variables) -> NDArray:
-    return (variables.beta > variables.lower) & (variables.beta < variables.upper)
 
 
 def _clearances(variables: Variables, free: NDArray) -> NDArray | None:
@@ -72,5 +67,5 @@ def working_set(variables: Variables, capacity: int, crowded: bool) -> NDArray |
         # The worst violators are often mislabelled, and alone they would drag the margin away.
         chosen[np.argpartition(np.abs(clearances), size // 2)[: size // 2]] = True
     room = max(4, size - int(np.count_nonzero(chosen)))
-    chosen[smo.choose(variables, *smo.extremes(variables), room)] = True
+    chosen[worst_violators(variables, *extremes(variables), room)] = True
     return np.flatnonzero(chosen)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm import precision, smo
+from svmlab.svm import kkt, precision, smo
 from svmlab.svm.crew import LONGEST_TASK, Crew
 from svmlab.svm.descent import AIM, Limits
 from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
@@ -35,7 +35,7 @@ def attempt(
     steps, _, _ = smo.minimise(
         gram, slots, variables, AIM * limits.tol, budget, cost, smo.FIRST_BURST
     )
-    levels, objective, gap, violation = smo.certificate(variables, programme.linear)
+    levels, objective, gap, violation = kkt.certificate(variables, programme.linear)
     noise = precision.typical_error(beta, matrix.scales[programme.rows], matrix.dtype)
     done = max(violation, noise) <= limits.tol
     return Solution(
@@ -46,22 +46,24 @@ def attempt(
 def attempt_together(
     programmes: list[Programme], matrix: ComputedMatrix | StoredMatrix, tol: float, crew: Crew
 ) -> list[Solution | None]:
-    """`attempt` on many tiny classifiers in one call. Gives None for any that it does not settle."""
+    """`attempt` on many tiny classifiers in one call. Any that it does not settle gives None."""
     joined = Programme(*map(np.concatenate, zip(*programmes, strict=True)))
     rows = np.flatnonzero(np.bincount(joined.rows))
     gram, slots = matrix.square(rows, crew)
     slots = slots[np.searchsorted(rows, joined.rows)]
     beta, ends = joined.start, np.cumsum([0, *(len(each.rows) for each in programmes)])
     outcomes = smo.minimise_each(
-        gram, slots, joined.at(beta), joined.linear, ends, AIM * tol, QUICK_COST / 10
+        gram, slots, joined.at(beta), joined.linear, ends, AIM * tol, 10**7, QUICK_COST / 10
     )
     noise = np.finfo(matrix.dtype).eps * np.add.reduceat(np.abs(beta), ends[:-1])
     settled = outcomes[:, 4] + noise * matrix.scales[rows].max() ** 2 <= tol
     return [
-        Solution(beta[start:stop], (first, last), *figures, int(steps), "converged", False)
+        Solution(
+            beta[start:stop], (first, last), dual, gap, violation, int(steps), "converged", False
+        )
         if done
         else None
-        for (start, stop), (first, last, *figures, steps), done in zip(
+        for (start, stop), (first, last, dual, gap, violation, steps), done in zip(
             pairwise(ends.tolist()), outcomes.tolist(), settled.tolist(), strict=True
         )
     ]

@@ -2,7 +2,7 @@
 
 from numpy.typing import NDArray
 
-from svmlab.svm import precision, smo
+from svmlab.svm import kkt, precision
 from svmlab.svm.crew import Crew
 from svmlab.svm.descent import Descent, Limits, Reporter
 from svmlab.svm.ledger import Ledger
@@ -46,5 +46,5 @@ def solve(
                 ledger.sharpen(exact, bounds)
                 status = descent.run()
     ledger.wake(beta != 0)  # The objective needs the gradient of every support vector.
-    certificate = smo.certificate(ledger.all, programme.linear)
+    certificate = kkt.certificate(ledger.all, programme.linear)
     return Solution(beta, *certificate, descent.steps, status, ledger.matrix is not exact)
