@@ -84,7 +84,7 @@ def _perform(case, engine, pipe):
 
 
 def _run(case, engine, limit=None):
-    """The outcome; or None if the engine lacks the estimator; or `limit` if it was stopped there."""
+    """The outcome; None if the engine lacks the estimator; or `limit` if it was stopped there."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_perform, args=(case, engine, theirs))

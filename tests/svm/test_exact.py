@@ -48,7 +48,8 @@ def test_random_problems_reach_libsvms_optimum(kind, seed, assert_optimal):
     if "nu" in model.get_params():
         model.nu = rng.uniform(0.1, 0.6)
     if kind == "NuSVC" and model.kernel != "rbf":
-        model.nu, y = 0.7, y > np.mean(y)  # Otherwise the classes overlap too much for a margin.
+        # Otherwise the classes overlap too much for there to be a margin.
+        model.nu, (X, y) = 0.7, problem(kind, rng, rows, columns)
     if model.cache_size < 1 and getattr(model, "C", 0) > 100:
         model.cache_size = 200
     weights = rng.uniform(0.7, 1.4, rows) if rng.random() < 0.5 else None
@@ -143,7 +144,9 @@ def test_svmguide1(real_data):
     assert (raw.predict(X_test) == y_test).sum() == 2677
     assert raw.dual_objective_[0] == pytest.approx(1061.528918, rel=1e-6)
     assert raw.intercept_[0] == pytest.approx(0.495266, abs=1e-3)
-    assert len(raw.support_) == pytest.approx(3053, abs=3)
+    # LIBSVM's count is 3053, but equal rows may share a coefficient out in any way.
+    fits = raw, sklearn.svm.SVC(C=1, gamma=0.25).fit(X, y)
+    assert len({len(np.unique(model.support_vectors_, axis=0)) for model in fits}) == 1
     scale = MinMaxScaler((-1, 1)).fit(X).transform
     X, X_test = scale(X), scale(X_test)
     assert (svm.SVC(C=2, gamma=2).fit(X, y).predict(X_test) == y_test).sum() == 3875
