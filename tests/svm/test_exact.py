@@ -48,8 +48,9 @@ def test_random_problems_reach_libsvms_optimum(kind, seed, assert_optimal):
     if "nu" in model.get_params():
         model.nu = rng.uniform(0.1, 0.6)
     if kind == "NuSVC" and model.kernel != "rbf":
-        # Otherwise the classes overlap too much for there to be a margin.
-        model.nu, (X, y) = 0.7, problem(kind, rng, rows, columns)
+        # Where the classes overlap more than ν allows for, there is no margin to find.
+        model.nu = 0.7
+        X[:, 0] += 4 * (y - y.mean())
     if model.cache_size < 1 and getattr(model, "C", 0) > 100:
         model.cache_size = 200
     weights = rng.uniform(0.7, 1.4, rows) if rng.random() < 0.5 else None
