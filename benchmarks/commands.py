@@ -88,8 +88,8 @@ plt.savefig("curve.png")
 ON_DATA = {
     "fit train.csv --model model.svmlab": FIT,
     "predict model.svmlab new.csv --out ours.csv": PREDICT,
-    "compare train.csv --force": COMPARE,
-    "curve train.csv --force": CURVE,
+    "compare train.csv": COMPARE,
+    "curve train.csv": CURVE,
 }
 
 
