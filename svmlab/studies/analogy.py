@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from svmlab.data.generators import (
-    Tokens,
-)
+from svmlab.data.generators import Tokens
 from svmlab.figures import Lines, draw
-from svmlab.studies.common.classroom import (
-    min_eigenvalue,
-    spectrum,
-)
+from svmlab.studies.common.classroom import min_eigenvalue, spectrum
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-)
+from svmlab.textbook import Kernel
 from svmlab.textbook.smoothing import attention_scores, kernel_weights, softmax
 
 

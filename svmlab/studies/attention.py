@@ -4,21 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from svmlab.data.generators import (
-    Sine,
-)
+from svmlab.data.generators import Sine
 from svmlab.figures import Lines, draw
-from svmlab.studies.common.classroom import (
-    quantities,
-)
+from svmlab.studies.common.classroom import quantities
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result
-from svmlab.textbook import (
-    Kernel,
-    attention,
-    kernel_regression,
-)
+from svmlab.textbook import Kernel, attention, kernel_regression
 
 
 class Parameters(StudySettings):

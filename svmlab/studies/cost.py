@@ -8,15 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.svm import LinearSVC
 
-from svmlab.data.generators import (
-    Classification,
-    LargeSampleCount,
-    Points,
-)
+from svmlab.data.generators import Classification, LargeSampleCount, Points
 from svmlab.figures import Lines, draw
-from svmlab.studies.common.classroom import (
-    require_both_classes,
-)
+from svmlab.studies.common.classroom import require_both_classes
 from svmlab.studies.common.models import fit, growth_exponent, make_svm, timed
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, Solver, StudySettings

@@ -8,31 +8,15 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.linear_model import SGDClassifier
 
-from svmlab.data.generators import (
-    Classification,
-)
-from svmlab.studies.common.classroom import (
-    SgdParameters,
-    fit_hinge,
-    line_of,
-)
+from svmlab.data.generators import Classification
+from svmlab.studies.common.classroom import SgdParameters, fit_hinge, line_of
 from svmlab.studies.common.models import fit
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Result, Row, Table
-from svmlab.textbook import (
-    LinearModel,
-    subgradient_sgd,
-)
-from svmlab.textbook.geometry import (
-    cosine,
-    margin,
-)
-from svmlab.textbook.losses import (
-    C_on_sum,
-    primal_objective,
-    weight_decay,
-)
+from svmlab.textbook import LinearModel, subgradient_sgd
+from svmlab.textbook.geometry import cosine, margin
+from svmlab.textbook.losses import C_on_sum, primal_objective, weight_decay
 
 
 class Parameters(SgdParameters):

@@ -5,12 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.data.generators import (
-    Blobs,
-    Circles,
-    Classification,
-    Points,
-)
+from svmlab.data.generators import Blobs, Circles, Classification, Points
 from svmlab.data.source import Source
 from svmlab.figures import Boundary, Lines, draw
 from svmlab.studies.common.classroom import (
@@ -25,15 +20,8 @@ from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-    LinearModel,
-    kernel_sgd,
-    subgradient_sgd,
-)
-from svmlab.textbook.losses import (
-    C_on_sum,
-)
+from svmlab.textbook import Kernel, LinearModel, kernel_sgd, subgradient_sgd
+from svmlab.textbook.losses import C_on_sum
 
 
 class Data(Source):

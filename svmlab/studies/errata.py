@@ -5,12 +5,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.svm import LinearSVC
 
-from svmlab.data.generators import (
-    Circles,
-    Classification,
-    Points,
-    Tokens,
-)
+from svmlab.data.generators import Circles, Classification, Points, Tokens
 from svmlab.data.source import Source
 from svmlab.studies.common.classroom import (
     SgdParameters,
@@ -23,16 +18,8 @@ from svmlab.studies.common.models import Fit, fit, make_svm
 from svmlab.studies.common.parameters import Positive, Share
 from svmlab.studies.common.protocol import Context, Solver, StudySettings
 from svmlab.tables import Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-    LinearModel,
-    kernel_sgd,
-    subgradient_sgd,
-)
-from svmlab.textbook.losses import (
-    C_on_sum,
-    primal_objective,
-)
+from svmlab.textbook import Kernel, LinearModel, kernel_sgd, subgradient_sgd
+from svmlab.textbook.losses import C_on_sum, primal_objective
 
 
 class Data(Source):

@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from svmlab.data.generators import (
-    Coordinate,
-)
+from svmlab.data.generators import Coordinate
 from svmlab.figures import Lines, draw
 from svmlab.studies.common.parameters import Several
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook.losses import (
-    hinge,
-    logistic,
-    zero_one,
-)
+from svmlab.textbook.losses import hinge, logistic, zero_one
 
 LOSSES = {"hinge": hinge, "logistic": logistic, "zero_one": zero_one}
 

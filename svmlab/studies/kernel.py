@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from svmlab.data.generators import (
-    Circles,
-)
+from svmlab.data.generators import Circles
 from svmlab.figures import Boundary, Plane, draw
-from svmlab.studies.common.classroom import (
-    line_of,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import line_of, svm_panel
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings

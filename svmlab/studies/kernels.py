@@ -7,12 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.model_selection import StratifiedKFold
 
-from svmlab.data.generators import (
-    Circles,
-    Coordinate,
-    Moons,
-    Xor,
-)
+from svmlab.data.generators import Circles, Coordinate, Moons, Xor
 from svmlab.data.source import Source
 from svmlab.figures import Boundary, draw
 from svmlab.studies.common.classroom import (
@@ -26,9 +21,7 @@ from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, Solver, StudySettings
 from svmlab.svm.kernels import KernelName
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-)
+from svmlab.textbook import Kernel
 from svmlab.textbook.checks import finite_gram, require_small
 
 MAX_ROWS = 3_000

@@ -2,27 +2,15 @@
 
 from numpy.typing import NDArray
 
-from svmlab.data.generators import (
-    Blobs,
-)
+from svmlab.data.generators import Blobs
 from svmlab.figures import Boundary, draw
-from svmlab.studies.common.classroom import (
-    HARD_MARGIN_C,
-    line_of,
-    quantities,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import HARD_MARGIN_C, line_of, quantities, svm_panel
 from svmlab.studies.common.models import Fit, fit, make_svm
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    perceptron,
-)
-from svmlab.textbook.geometry import (
-    is_separable,
-    margin,
-)
+from svmlab.textbook import perceptron
+from svmlab.textbook.geometry import is_separable, margin
 
 
 class Parameters(StudySettings):

@@ -10,9 +10,7 @@ from sklearn.calibration import CalibratedClassifierCV, calibration_curve
 from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsRestClassifier
 
-from svmlab.data.generators import (
-    Digits,
-)
+from svmlab.data.generators import Digits
 from svmlab.figures import Lines, draw
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive

@@ -5,13 +5,9 @@ from typing import Self
 import numpy as np
 from pydantic import model_validator
 
-from svmlab.data.generators import (
-    Moons,
-)
+from svmlab.data.generators import Moons
 from svmlab.figures import draw
-from svmlab.studies.common.classroom import (
-    shares_by_nu,
-)
+from svmlab.studies.common.classroom import shares_by_nu
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive, Several, Share
 from svmlab.studies.common.protocol import Context, StudySettings

@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from svmlab.data.generators import (
-    Blobs,
-)
+from svmlab.data.generators import Blobs
 from svmlab.figures import Boundary, draw
-from svmlab.studies.common.classroom import (
-    HeldOut,
-    shares_by_nu,
-)
+from svmlab.studies.common.classroom import HeldOut, shares_by_nu
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive, Several, Share
 from svmlab.studies.common.protocol import Context, StudySettings

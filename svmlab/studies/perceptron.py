@@ -4,27 +4,15 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import ndtr
 
-from svmlab.data.generators import (
-    Blobs,
-)
+from svmlab.data.generators import Blobs
 from svmlab.figures import Boundary, draw
-from svmlab.studies.common.classroom import (
-    HARD_MARGIN_C,
-    line_of,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import HARD_MARGIN_C, line_of, svm_panel
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    perceptron,
-)
-from svmlab.textbook.geometry import (
-    geometric_margin,
-    is_separable,
-    signed_distance,
-)
+from svmlab.textbook import perceptron
+from svmlab.textbook.geometry import geometric_margin, is_separable, signed_distance
 
 
 class Parameters(StudySettings):

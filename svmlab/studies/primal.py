@@ -2,28 +2,15 @@
 
 from sklearn.linear_model import LogisticRegression
 
-from svmlab.data.generators import (
-    Classification,
-)
-from svmlab.studies.common.classroom import (
-    SgdParameters,
-    fit_hinge,
-    line_of,
-)
+from svmlab.data.generators import Classification
+from svmlab.studies.common.classroom import SgdParameters, fit_hinge, line_of
 from svmlab.studies.common.models import fit
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Result, Row, Table
-from svmlab.textbook import (
-    LinearModel,
-    subgradient_sgd,
-)
-from svmlab.textbook.geometry import (
-    cosine,
-)
-from svmlab.textbook.losses import (
-    C_on_sum,
-)
+from svmlab.textbook import LinearModel, subgradient_sgd
+from svmlab.textbook.geometry import cosine
+from svmlab.textbook.losses import C_on_sum
 
 
 class Parameters(SgdParameters):

@@ -1,12 +1,8 @@
 """An RBF SVM from too smooth to memorising."""
 
-from svmlab.data.generators import (
-    Moons,
-)
+from svmlab.data.generators import Moons
 from svmlab.figures import Boundary, draw
-from svmlab.studies.common.classroom import (
-    HeldOut,
-)
+from svmlab.studies.common.classroom import HeldOut
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings

@@ -1,23 +1,13 @@
 """The dual problem on a disc inside a ring, with and without a kernel."""
 
-from svmlab.data.generators import (
-    Rings,
-)
+from svmlab.data.generators import Rings
 from svmlab.figures import draw
-from svmlab.studies.common.classroom import (
-    dual_of,
-    make_kernel_svm,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import dual_of, make_kernel_svm, svm_panel
 from svmlab.studies.common.models import fit
 from svmlab.studies.common.parameters import Positive, Seed
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-    dual_qp,
-    simplified_smo,
-)
+from svmlab.textbook import Kernel, dual_qp, simplified_smo
 
 
 class Parameters(StudySettings):

@@ -3,10 +3,7 @@
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from svmlab.data.generators import (
-    ClassificationOfAnySize,
-    LargeSampleCount,
-)
+from svmlab.data.generators import ClassificationOfAnySize, LargeSampleCount
 from svmlab.figures import Lines, draw
 from svmlab.studies.common.models import fit, growth_exponent, make_svm
 from svmlab.studies.common.parameters import Several

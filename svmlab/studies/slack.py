@@ -2,35 +2,18 @@
 
 import numpy as np
 
-from svmlab.data.generators import (
-    Blobs,
-    Coordinate,
-)
+from svmlab.data.generators import Blobs, Coordinate
 from svmlab.data.source import Source
 from svmlab.figures import Boundary, draw
-from svmlab.studies.common.classroom import (
-    HARD_MARGIN_C,
-    dual_of,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import HARD_MARGIN_C, dual_of, svm_panel
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook import (
-    DualSolution,
-    Kernel,
-    LinearModel,
-)
+from svmlab.textbook import DualSolution, Kernel, LinearModel
 from svmlab.textbook.checks import require_small
-from svmlab.textbook.geometry import (
-    is_separable,
-    margin,
-)
-from svmlab.textbook.losses import (
-    hinge,
-    primal_objective,
-)
+from svmlab.textbook.geometry import is_separable, margin
+from svmlab.textbook.losses import hinge, primal_objective
 
 MAX_ROWS = 3_000
 # Slack below this is the solver's rounding: the point is on the edge of the band.

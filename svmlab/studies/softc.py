@@ -1,20 +1,13 @@
 """A linear SVM at several prices for a margin violation."""
 
-from svmlab.data.generators import (
-    Blobs,
-)
+from svmlab.data.generators import Blobs
 from svmlab.figures import draw
-from svmlab.studies.common.classroom import (
-    line_of,
-    svm_panel,
-)
+from svmlab.studies.common.classroom import line_of, svm_panel
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Figure, Result, Row, Table
-from svmlab.textbook.geometry import (
-    margin,
-)
+from svmlab.textbook.geometry import margin
 
 
 class Parameters(StudySettings):

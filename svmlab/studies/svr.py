@@ -10,13 +10,9 @@ from sklearn.gaussian_process.kernels import RBF
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import root_mean_squared_error
 
-from svmlab.data.generators import (
-    Sine,
-)
+from svmlab.data.generators import Sine
 from svmlab.figures import Lines, draw
-from svmlab.studies.common.classroom import (
-    quantities,
-)
+from svmlab.studies.common.classroom import quantities
 from svmlab.studies.common.models import fit, make_svm
 from svmlab.studies.common.parameters import Positive, Several
 from svmlab.studies.common.protocol import Context, StudySettings

@@ -5,33 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.data.generators import (
-    Coordinate,
-)
-from svmlab.studies.common.classroom import (
-    HARD_MARGIN_C,
-)
+from svmlab.data.generators import Coordinate
+from svmlab.studies.common.classroom import HARD_MARGIN_C
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, StudySettings
 from svmlab.tables import Result, Row, Table
-from svmlab.textbook import (
-    Kernel,
-    kernel_regression,
-    platt_smo,
-)
+from svmlab.textbook import Kernel, kernel_regression, platt_smo
 from svmlab.textbook.dual import gram_entries
-from svmlab.textbook.geometry import (
-    margin,
-    quadratic_features,
-    signed_distance,
-)
-from svmlab.textbook.losses import (
-    C_on_sum,
-    hinge,
-    logistic,
-    triplet,
-    weight_decay,
-)
+from svmlab.textbook.geometry import margin, quadratic_features, signed_distance
+from svmlab.textbook.losses import C_on_sum, hinge, logistic, triplet, weight_decay
 from svmlab.textbook.smoothing import kernel_weights
 
 Answers = dict[str, Any]
