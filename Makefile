@@ -43,6 +43,7 @@ $(VENV)/.ready: pyproject.toml $(PINS)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmlab needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python -m compileall -q svmlab
 	@touch $@
 
 $(VENV)/.bench: $(VENV)/.ready
