@@ -4,11 +4,15 @@ All take one path. A unit is looked up in the store, or else computed here, in w
 or on a cluster, and stored as soon as it is finished.
 """
 
+import gc
 import json
 import os
+import signal
+import threading
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -96,7 +100,8 @@ class Processes:
         from joblib import Parallel, cpu_count, delayed, parallel_config
 
         jobs = min(self.jobs, cpu_count())
-        with parallel_config("loky", inner_max_num_threads=cpu_count() // jobs):
+        serve = {"initializer": _serve, "initargs": (os.getpid(),)}
+        with parallel_config("loky", inner_max_num_threads=cpu_count() // jobs, **serve):
             # Copy-on-write arrays are writable, as they are in a serial run.
             parallel = Parallel(jobs, return_as="generator_unordered", mmap_mode="c")
         try:
@@ -106,6 +111,21 @@ class Processes:
                 "A worker process died, perhaps for want of memory. Finished units are stored: "
                 "run the command again, with fewer --jobs."
             ) from None
+
+
+def _serve(parent: int) -> None:
+    """Tie a new worker to the command that started it."""
+    import psutil
+
+    def exit_with_parent() -> None:  # after kill -9, joblib would leave it for five minutes
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+    # Ctrl-C reaches every process of the terminal. The parent stops the workers, without a trace.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(100_000)  # as in the parent: most of a worker's start is imports
 
 
 @dataclass(frozen=True)

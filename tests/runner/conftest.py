@@ -2,6 +2,7 @@ import compileall
 import csv
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -58,9 +59,17 @@ class Lab:
     def write(self, name, text):
         (self.folder / name).write_text(text, encoding="utf-8")
 
+    @contextmanager
     def start(self, *words):
         env = {"PROBE_FOLDER": str(self.probe_folder)}
-        return self.installation.start("svmlab", *words, cwd=self.folder, env=env)
+        # A background job's children inherit its ignored SIGINT, but not a handled one.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        options = {"cwd": self.folder, "env": env, "start_new_session": True}
+        try:
+            with self.installation.start("svmlab", *words, **options) as process:
+                yield process
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
     def call(self, *words, status=0):
         with self.start(*words) as process:

@@ -33,10 +33,7 @@ def test_after_a_kill_only_the_rest_is_computed(lab, command, table):
 def test_ctrl_c_keeps_the_earlier_result_and_the_finished_units(lab):
     lab.call("run", "probe.yaml", "--out", "out")
     before = {path: path.read_bytes() for path in (lab.folder / "out/probe").iterdir()}
-    # A shell's background jobs inherit a SIGINT that is ignored; a handled one is not inherited.
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with lab.switch("hold 3"), lab.start(*SWEEP) as process:
-        signal.signal(signal.SIGINT, previous)
         lab.wait_until(lambda: 3 in lab.values("started"))
         process.send_signal(signal.SIGINT)
         lab.finish(process, status=130)

@@ -1,6 +1,11 @@
 """Worker processes."""
 
+import os
+import signal
+import sys
+
 import joblib
+import psutil
 import pytest
 
 two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="--jobs never exceeds the cores")
@@ -40,6 +45,32 @@ def test_a_worker_process_that_dies_fails_the_command_with_a_message(lab):
     with lab.switch("crash 2"):
         output = lab.call("run", "probe.yaml", "--sweep", "x=1,2", "--jobs", 2, status=1)
     assert "A worker process died" in output
+
+
+@two_cores
+@pytest.mark.skipif(sys.platform == "win32", reason="there are no process groups to signal")
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_workers_end_with_the_command_and_finished_units_are_kept(lab, store, how):
+    command = ("run", "probe.yaml", "--sweep", "x=1,2,3", "--out", "out")
+    with lab.switch("hold 2"), lab.start(*command, "--jobs", 2) as process:
+        lab.wait_until(lambda: len(list(store.glob("[!.]*"))) == 2 and 2 in lab.values("started"))
+        workers = [psutil.Process(pid) for _, pid, _ in lab.events("started")]
+        if how == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+            lab.finish(process, status=130)
+        else:
+            process.kill()
+            process.wait()
+        lab.wait_until(lambda: all(map(has_ended, workers)))
+    assert sorted(lab.values("finished")) == [1, 3]
+    assert "2 of 3 units were reused" in lab.call(*command)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def test_workers_divide_the_cores_among_them(monkeypatch):
