@@ -2,15 +2,17 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
-from svmlab.atomic import replacing
 from svmlab.errors import InputError
 
 MANIFEST = ".svmlab-files"
+LOCK = ".lock"
+READY = ".ready"  # a complete result that has yet to be moved in
 Writer = Callable[[Path], object]
 
 
@@ -26,52 +28,65 @@ def check_writable(folder: Path, mend: str) -> None:
 def check_can_save(folder: Path, names: Iterable[str]) -> None:
     """Find out before any work whether a result with these files could be saved."""
     check_writable(folder, mend="Choose another folder with --out.")
+    recover(folder)
     _refuse_to_overwrite(folder, names, ours=_listed(folder))
 
 
 def save(folder: Path, write: Writer, inputs: Collection[Path]) -> None:
-    """Replace an earlier result, whose files a manifest lists, with what `write` makes."""
+    """Replace an earlier result, whose files a manifest lists, with what `write` makes.
+
+    The folder itself stays, so other files in it are never at risk. One rename decides between
+    the two results: before it the earlier one is untouched, and after it the new one is whole.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
+    with FileLock(folder / LOCK):
+        _move_in(folder)  # a killed run's
         kept = {path.name for path in inputs if path.resolve().parent == folder.resolve()}
         earlier = _listed(folder)
+        try:
+            with draft_in(folder) as draft:
+                write(draft)
+                names = _names_in(draft)
+                _refuse_to_overwrite(folder, names, ours=earlier - kept)
+                listing = "".join(f"{name}\n" for name in sorted(names | (earlier & kept)))
+                (draft / MANIFEST).write_text(listing, encoding="utf-8")
+                draft.rename(folder / READY)
+            _move_in(folder)
+        except KeyboardInterrupt:  # if it is too late to keep the old result, complete the new one
+            _move_in(folder)
+            raise
 
-        def write_and_list(draft: Path) -> None:
-            write(draft)
-            names = {path.name for path in draft.iterdir()}
-            _refuse_to_overwrite(folder, names, ours=earlier - kept)
-            _list(folder, earlier | names)  # first, so that no kill leaves a file of ours unlisted
 
-        names = replace_files(folder, write_and_list, stale=earlier - kept)
-        _list(folder, names | (earlier & kept))
+def recover(*folders: Path) -> None:
+    """Complete any result whose run was killed while it was moving its files in."""
+    for folder in folders:
+        if (folder / READY).is_dir():
+            with FileLock(folder / LOCK):
+                _move_in(folder)
 
 
-def replace_files(folder: Path, write: Writer, stale: set[str]) -> set[str]:
-    """Have `write` fill a draft, then move its files in and delete what is left of `stale`.
-
-    The folder itself stays, so other files in it are never at risk. Returns the new names.
-    """
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """An empty folder from which files can be renamed into `folder`."""
     draft = folder / ".draft"
     shutil.rmtree(draft, ignore_errors=True)  # a killed run's
     draft.mkdir(parents=True)
     try:
-        write(draft)
-        names = {path.name for path in draft.iterdir()}
-        try:
-            _move_in(draft, stale - names)
-        except KeyboardInterrupt:  # too late to keep the old result, so complete the new one
-            _move_in(draft, stale - names)
-            raise
+        yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return names
 
 
-def _move_in(draft: Path, stale: set[str]) -> None:
-    for path in list(draft.iterdir()):
-        path.replace(draft.parent / path.name)
-    for name in stale:
-        (draft.parent / name).unlink(missing_ok=True)
+def _move_in(folder: Path) -> None:
+    """Old files all go before a new one comes, so they never mix. Safe to repeat from any step."""
+    ready = folder / READY
+    if (ready / MANIFEST).is_file() and not ready.is_symlink():
+        arriving = _names_in(ready) - {MANIFEST}
+        for name in arriving | (_listed(folder) - _manifest(ready)):
+            (folder / name).unlink(missing_ok=True)
+        for name in [*arriving, MANIFEST]:
+            (ready / name).replace(folder / name)
+    shutil.rmtree(ready, ignore_errors=True)
 
 
 def _refuse_to_overwrite(folder: Path, names: Iterable[str], ours: set[str]) -> None:
@@ -84,13 +99,13 @@ def _refuse_to_overwrite(folder: Path, names: Iterable[str], ours: set[str]) -> 
 
 
 def _listed(folder: Path) -> set[str]:
-    if not (folder / MANIFEST).is_file():
-        return set()
-    listed = (folder / MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines()
-    # Whatever a manifest says, it can name only files in its own folder.
-    return {path.name for path in folder.iterdir() if path.is_file()} & set(listed)
+    """Whatever a manifest says, it can name only files in its own folder."""
+    return _manifest(folder) & _names_in(folder) if (folder / MANIFEST).is_file() else set()
 
 
-def _list(folder: Path, names: set[str]) -> None:
-    with replacing(folder / MANIFEST) as draft:
-        draft.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
+def _manifest(folder: Path) -> set[str]:
+    return set((folder / MANIFEST).read_text(encoding="utf-8", errors="replace").splitlines())
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir() if path.is_file()}

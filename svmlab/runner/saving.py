@@ -12,7 +12,7 @@ from svmlab.report.golden import write_golden
 from svmlab.report.record import Record, is_record
 from svmlab.runner import catalog, document
 from svmlab.runner.config import FORMAT, Experiment
-from svmlab.runner.folder import check_can_save, check_writable, replace_files, save
+from svmlab.runner.folder import check_can_save, check_writable, draft_in, save
 from svmlab.runner.plan import Plan
 
 
@@ -53,7 +53,12 @@ def golden_folder(plan: Plan, root: Path | None, update: bool) -> Path:
 
 
 def save_golden(record: Record, folder: Path) -> None:
-    replace_files(folder, lambda draft: write_golden(record, draft), stale=_golden_files(folder))
+    with draft_in(folder) as draft:
+        write_golden(record, draft)
+        for name in _golden_files(folder) - _golden_files(draft):
+            (folder / name).unlink()
+        for path in list(draft.iterdir()):
+            path.replace(folder / path.name)
 
 
 def _golden_files(folder: Path) -> set[str]:

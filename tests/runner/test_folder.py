@@ -1,10 +1,11 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from svmlab.errors import InputError
-from svmlab.runner.folder import MANIFEST, save
+from svmlab.runner.folder import MANIFEST, READY, recover, save
 
 
 def writing(**files):
@@ -62,7 +63,7 @@ def test_ctrl_c_while_moving_in_completes_the_new_result(tmp_path, monkeypatch):
 
     def interrupted(path, target):
         replace(path, target)
-        if path.parent.name == ".draft":
+        if path.parent.name == READY:
             monkeypatch.setattr(Path, "replace", replace)
             raise KeyboardInterrupt
 
@@ -70,6 +71,50 @@ def test_ctrl_c_while_moving_in_completes_the_new_result(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         save(tmp_path, writing(a="new", b="new"), [])
     assert contents(tmp_path) == {"a": "new", "b": "new"}
+
+
+def snapshots_of(folder, monkeypatch, action):
+    """Copies of the folder as a kill would leave it, before each step of `action`."""
+    copies = []
+
+    def copying(step):
+        def copy_then_step(*arguments, **options):
+            copies.append(shutil.copytree(folder, folder.with_name(f"killed{len(copies)}")))
+            return step(*arguments, **options)
+
+        return copy_then_step
+
+    with monkeypatch.context() as patch:
+        for name in ("rename", "replace", "unlink"):
+            patch.setattr(Path, name, copying(getattr(Path, name)))
+        action()
+    return copies
+
+
+def test_a_kill_at_any_step_mixes_nothing_and_loses_nothing(tmp_path, monkeypatch):
+    old, new = dict.fromkeys("abc", "old"), dict.fromkeys("bcd", "new")
+    folder = tmp_path / "result"
+    save(folder, writing(**old), [])
+    copies = snapshots_of(folder, monkeypatch, lambda: save(folder, writing(**new), []))
+    assert len(copies) > len(old) + len(new)
+    for killed in copies:
+        assert len(set(contents(killed).values())) <= 1
+        recover(killed)
+        assert contents(killed) == (old if killed == copies[0] else new)
+        save(killed, writing(e="next"), [])
+        assert contents(killed) == {"e": "next"}
+
+
+@pytest.mark.parametrize("command", [("show", "hinge"), ("report",), ("run", "hinge")])
+def test_the_next_command_completes_a_killed_save(cli, tmp_path, command):
+    cli("run", "hinge")
+    folder = tmp_path / "results" / "hinge"
+    (folder / READY).mkdir()
+    for name in ("README.md", "run.json", MANIFEST):
+        (folder / name).rename(folder / READY / name)
+    cli(*command)
+    assert (folder / "README.md").exists()
+    assert not (folder / READY).exists()
 
 
 def test_runs_into_one_folder_leave_one_whole_result(tmp_path):
