@@ -14,6 +14,7 @@ from svmlab.atomic import replacing
 from svmlab.errors import InputError
 from svmlab.report import layout
 from svmlab.report.cells import printable
+from svmlab.report.privacy import without_folders
 from svmlab.report.record import Picture, Record, is_record, read_record
 
 REPORT_FILE = "report.html"
@@ -50,6 +51,7 @@ def write_report(directory: Path) -> Path:
 
 
 def render(records: Sequence[Record]) -> str:
+    records = [without_folders(record) for record in records]
     parts: dict[str, list[Record]] = {
         title: [] for title in (*_STOCK_PARTS.values(), _OWN_PART, _VARIED_PART)
     }

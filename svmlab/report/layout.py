@@ -157,8 +157,6 @@ def remarks(record: Record) -> list[Line]:
     if record.overrides:
         unjudged = " Published values do not apply." if record.published else ""
         extra.append(printable(f"Run with {', '.join(record.overrides)}.{unjudged}"))
-    if record.reused:
-        extra.append("Reused from an earlier run, times included. --force computes it again.")
     return lines(*record.notes, *extra)
 
 

@@ -111,6 +111,14 @@ class Lesson(_Strict):
             return printable(str(error))
         return None
 
+    def is_testable(self, tables: Sequence[Table]) -> bool:
+        """Whether the tables have the rows that it is about. Other settings may leave them out."""
+        try:
+            self._pairs({table.name: table for table in tables})
+        except _UnanswerableError:
+            return False
+        return True
+
     def _pairs(self, tables: Mapping[str, Table]) -> Iterator[tuple[_Operand, _Operand]]:
         selected = _select(tables, self.table, self.column, self.where)
         if self.relation in _TRENDS:

@@ -36,7 +36,7 @@ class Record(BaseModel):
 
     `overrides` holds the settings changed from the config's. The published values belong to the
     unchanged config, so a run with any is not judged against them. `order` places the
-    experiment within its group in the HTML report.
+    experiment within its group in the HTML report. `data_files` are the paths that it read.
     """
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
@@ -50,6 +50,7 @@ class Record(BaseModel):
     overrides: list[str] = []
     reused: bool = False
     config: dict[str, Any] = {}
+    data_files: list[str] = []
     provenance: dict[str, Any] = {}
     notes: list[str] = []
     pictures: list[Picture] = []
@@ -63,8 +64,13 @@ class Record(BaseModel):
 
     @property
     def lesson_failures(self) -> list[tuple[Lesson, str | None]]:
-        """Each lesson, with the reason that it fails or None."""
-        return [(lesson, lesson.failure(self.tables)) for lesson in self.lessons]
+        """Each lesson, with the reason that it fails or None. One that overrides have left
+        without its rows neither holds nor fails."""
+        return [
+            (lesson, lesson.failure(self.tables))
+            for lesson in self.lessons
+            if not self.overrides or lesson.is_testable(self.tables)
+        ]
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2, by_alias=True) + "\n"

@@ -31,8 +31,8 @@ def gather(finished: Sequence[Finished], published: Published) -> list[Table]:
     if first.seed is None:
         return tidy
     summaries = [_summary(table, published.get(table.name, [])) for table in tidy]
-    lessons = first.experiment.config.lessons
-    return [*summaries, *([_lessons_held(finished, lessons)] if lessons else []), *tidy]
+    held = _lessons_held(finished, first.experiment.config.lessons)
+    return [*summaries, *([held] if held.rows else []), *tidy]
 
 
 def with_reuse_marked(table: Table, reused: Sequence[bool]) -> Table:
@@ -104,15 +104,20 @@ def _summary(tidy: Table, published: list[dict[str, Cell]]) -> Table:
 def _lessons_held(finished: Sequence[Finished], lessons: Sequence[Lesson]) -> Table:
     swept = tuple(finished[0].point.swept)
     held: dict[tuple[Cell, ...], list[bool]] = defaultdict(list)
+    testable = set()  # a setting may take away the rows that a lesson is about
     for one in finished:
+        varied = one.point.swept or one.point.experiment.overrides
         verdicts: dict[str, bool] = defaultdict(lambda: True)
         for lesson in lessons:  # conditions with the same words are one lesson
             verdicts[lesson.says] &= lesson.failure(one.tables) is None
+            if not varied or lesson.is_testable(one.tables):
+                testable.add((*one.point.swept.values(), lesson.says))
         for says, verdict in verdicts.items():
             held[*one.point.swept.values(), says].append(verdict)
     key = (*swept, "lesson")
     rows: list[Row] = [
         dict(zip(key, cells, strict=True)) | {"held": sum(seeds), "seeds": len(seeds)}
         for cells, seeds in held.items()
+        if cells in testable
     ]
     return Table("lessons", "In how many seeds each lesson held", key, rows)

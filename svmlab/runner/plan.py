@@ -37,9 +37,12 @@ class Plan:
         return [point.experiment for point in self.points] or [self.experiment]
 
     @property
+    def data_files(self) -> set[Path]:
+        return {path for experiment in self.experiments for path in experiment.find(Path)}
+
+    @property
     def inputs(self) -> set[Path]:
-        data = {path for experiment in self.experiments for path in experiment.find(Path)}
-        return data | ({self.experiment.path} if self.experiment.path else set())
+        return self.data_files | ({self.experiment.path} if self.experiment.path else set())
 
     def folder(self, out: Path | None) -> Path:
         """Without `out`, only the stock experiment itself goes to the stock experiment's folder."""

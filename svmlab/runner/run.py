@@ -96,6 +96,7 @@ def to_record(plan: Plan, computed: Computed) -> Record:
         overrides=[*experiment.overrides, *plan.variations],
         reused=computed.reused,
         config={"format": FORMAT, **experiment.resolved},
+        data_files=sorted(map(str, plan.data_files)),
         provenance={
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             "seconds": round(computed.seconds, 3),

@@ -39,6 +39,10 @@ def points(experiment: Experiment, sweeps: Sequence[str], seeds: int | None) -> 
     axes = [_axis(experiment, sweep) for sweep in sweeps]
     if len({axis.location for axis in axes}) < len(axes):
         raise InputError("--sweep names one setting twice. Give all its values in one --sweep.")
+    keys = [split_assignment(text, "--set")[0] for text in experiment.overrides]
+    fixed = {experiment.locate(key, "--set") for key in keys}
+    if both := [axis.key for axis in axes if axis.location in fixed]:
+        raise InputError(f"--sweep varies {both[0]}, and --set gives it one value. Keep one.")
     size = math.prod(len(axis.values) for axis in axes) * (seeds or 1)
     if size > MAX_POINTS:
         raise InputError(f"This sweep has {size:,} points, and the limit is {MAX_POINTS:,}.")

@@ -145,3 +145,17 @@ def test_the_saved_config_repeats_a_run_even_after_a_move(cli, monkeypatch, tmp_
     table.unlink()
     cli("run", saved)
     assert (saved.read_bytes(), table.read_bytes()) == before
+
+
+@pytest.mark.parametrize("options", [("--set", "C=5"), ("--sweep", "C=1,5", "--seeds", 2)])
+def test_a_lesson_about_rows_that_were_not_run_is_not_said_to_fail(cli, options):
+    assert "fall as C rises" not in cli("run", "softc", *options).stdout
+
+
+def test_a_lesson_that_an_override_breaks_is_said_to_fail(cli):
+    assert "✗ Support vectors fall" in cli("run", "softc", "--set", "C=100,1").stdout
+
+
+def test_a_setting_cannot_be_both_set_and_swept(cli):
+    refusal = cli("run", "softc", "--set", "parameters.C=1", "--sweep", "C=2,3", status=2)
+    assert "--set gives it one value" in refusal.stderr

@@ -24,11 +24,10 @@ def test_published_values_stand_beside_ours_with_their_verdict(record):
     assert "\x1b" not in output
 
 
-def test_overridden_and_reused_runs_say_so(record):
-    record.overrides, record.reused = ["C=5"], True
+def test_an_overridden_run_says_so(record):
+    record.overrides = ["C=5"]
     output = printed(print_record, record)
     assert "Run with C=5. Published values do not apply." in output
-    assert "Reused" in output
     assert "✗" not in output
 
 
