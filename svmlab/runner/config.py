@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 import svmlab.studies
 from svmlab.errors import InputError, suggest
@@ -25,6 +25,7 @@ from svmlab.studies.common.protocol import Json, Solver, StudySettings
 
 FORMAT = 1
 SECTIONS = ("parameters", "data")
+_MAY_BE_BLANK = ("group", "title", "summary", "explanation", "published", "tolerances", "lessons")
 Kind = TypeVar("Kind")
 
 
@@ -33,7 +34,7 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    format: Literal[1] = 1
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
     group: Literal["article", "textbook", ""] = ""
     order: int = 0
     title: str = ""
@@ -46,6 +47,11 @@ class Config(BaseModel):
     published: Published = {}
     tolerances: Tolerances = {}
     lessons: list[Lesson] = []
+
+    @field_validator(*_MAY_BE_BLANK, mode="before")
+    @classmethod
+    def _blank_is_absent(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.model_fields[str(info.field_name)].get_default() if value is None else value
 
     @field_validator("study")
     @classmethod

@@ -30,6 +30,11 @@ _RESOLVERS: dict[str | None, list[tuple[str, re.Pattern[str]]]] = {
         for tag, pattern in _SCALARS.items()
     ]
 }
+_MENDS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Retype the spaces here: some are no-break spaces, as from a web page.",
+    "```": "Delete the ``` lines around the config.",
+}
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -84,9 +89,10 @@ def parse(text: str | bytes, origin: str) -> Document:
         several_lines = isinstance(text, bytes) or "\n" in text
         place = f"{origin}, line {mark.line + 1}" if mark and several_lines else origin
         problem = error.problem
-        if error.context and error.context_mark:
+        if mark and error.context_mark and error.context_mark.line != mark.line:
             problem = f"{problem} ({error.context} from line {error.context_mark.line + 1})"
-        raise InputError(f"{place}: not valid YAML: {problem}.") from None
+        mend = _mend(text, mark.line) if mark else ""
+        raise InputError(f"{place}: not valid YAML: {problem}.{mend}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(
             f"{origin} is not plain text ({error.reason}). Save it as UTF-8."
@@ -99,6 +105,13 @@ def dump(content: Any) -> str:
     return yaml.dump(
         content, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
+
+
+def _mend(text: str | bytes, line: int) -> str:
+    """Name a cause that the parser does not, on this line or the one before."""
+    lines = (text.decode(errors="replace") if isinstance(text, bytes) else text).splitlines()
+    nearby = "\n".join(lines[max(line - 1, 0) : line + 1])
+    return next((f" {mend}" for sign, mend in _MENDS.items() if sign in nearby), "")
 
 
 def _check_size(text: str | bytes) -> None:

@@ -111,3 +111,22 @@ def test_paths_start_at_the_config_and_overridden_ones_at_the_working_folder(tmp
     experiment = load(Path("project"), "study: grid\ndata: {path: train.csv}")
     data = config.override(experiment, ["data.test=test.csv"], None).settings.data
     assert (data.path, data.test) == (tmp_path / "project/train.csv", tmp_path / "test.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("study: hinge\nparameters:\n\tmargins: [1]\n", "not tabs"),
+        ("format:\xa01\nstudy: hinge\n", "no-break spaces"),
+        ("```yaml\nstudy: hinge\n```\n", "Delete the ```"),
+    ],
+)
+def test_a_slip_that_cannot_be_seen_is_named(cli, tmp_path, text, cause):
+    (tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+    assert cause in cli("run", "mine.yaml", status=2).stderr
+
+
+def test_blank_words_and_claims_are_as_good_as_none(cli, tmp_path):
+    text = 'format: "1"\nstudy: hinge\ntitle:\npublished:\nlessons:\nparameters: {margins: [1]}\n'
+    (tmp_path / "mine.yaml").write_text(text, encoding="utf-8")
+    assert cli("run", "mine.yaml").stdout.startswith("mine\n")
