@@ -1,5 +1,6 @@
 """Running plans and printing their results, for `run` and the commands on users' data."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -121,7 +122,14 @@ def _pool(jobs: int, scheduler: str | None, force: bool, overlap_timed: bool) ->
 
 def _results(plans: Sequence[Plan], pool: Pool) -> Iterator[tuple[Plan, Computed | Failure]]:
     sent = single_units(plans, pool)
-    yield from compute_as_units(sent, pool)
+    arriving = compute_as_units(sent, pool)
+    for done in itertools.count():
+        # The bar is taken down before each result is printed.
+        with progress(f"{done} of {len(sent)} experiments finished" if done < len(sent) else None):
+            result = next(arriving, None)
+        if result is None:
+            break
+        yield result
     for plan in plans:
         if plan not in sent:
             yield plan, attempt(plan, pool)
