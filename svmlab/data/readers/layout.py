@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, name_key, trimmed
+from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, listed, name_key, trimmed
 from svmlab.data.numerals import evident_mark, is_date, numeral
 from svmlab.errors import InputError
 
@@ -128,8 +128,9 @@ def make_sheet(
             suspects = column.values if is_empty.all() else column.values.filter(is_empty)
             is_empty[is_empty] = np.asarray(pc.equal(trimmed(suspects), ""))
     kept = np.flatnonzero(~is_empty)
-    if len(kept) and (gaps := is_empty[: kept[-1]].sum()):
-        notes.append(f"Skipped {counted(gaps, 'empty row')} in {file}.")
+    if len(kept) and len(gaps := np.flatnonzero(is_empty[: kept[-1]])):
+        where = listed(list(map(str, rows[gaps])), most=10)
+        notes.append(f"Skipped {counted(len(gaps), 'empty row')} in {file}: {where}.")
     if len(kept) > 2 and _is_total(cells, kept[-1]):
         notes.append(f"Skipped row {rows[kept[-1]]} of {file}, which holds totals.")
         kept = kept[:-1]

@@ -17,6 +17,11 @@ from svmlab.errors import InputError
 
 _LINE = re.compile(rb"\s*[^\s,;]+((\s+(\d+|qid):[^\s:;]*)*)\s*")
 _PAIR = r"^\d{1,18}:([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan))$"
+# A table's clock time looks like a pair, but has a tab before it or a comma after it.
+_NO_TIME = rb"(?![0-2]?\d:[0-5]\d\b)"
+_SURE_PAIR = re.compile(
+    rb"((^| |\t%b)\d+:[-+.\deE]+| %b\d+:-?\d+,\d+)(\s|$)" % (_NO_TIME, _NO_TIME)
+)
 _IGNORED = re.compile(rb"#[^\r\n]*|[ \t]qid:\d+")
 
 
@@ -24,7 +29,7 @@ def is_libsvm(start: bytes) -> bool:
     head = _IGNORED.sub(b"", start)
     lines = [line[:500].rpartition(b" ")[0] if line[500:] else line for line in head.splitlines()]
     matches = [_LINE.fullmatch(line) for line in lines if line.strip()]
-    if not matches or not any(re.search(rb"(^|\s)\d+:[-+.\deE]+(\s|$)", line) for line in lines):
+    if not any(map(_SURE_PAIR.search, lines)):
         return False
     # A table with a column of clock times also matches, but its header does not.
     starts_well = matches[0] or re.search(rb"\d:", head.lstrip().splitlines()[0])

@@ -77,6 +77,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(load, content):
         (CLEAN.replace("7,Köln,", '7,Köln,"'), "row 4, opens a quotation mark"),
         ("a;y\n1.200;u\n950;v\n17;u\n", "'1.200' could hold a decimal mark or a thousands"),
         ("a,y\n01/02/2024,u\n03/04/2024,v\n", "'01/02/2024' could have its day or its month"),
+        ("1 1:0,5 2:1,5\n-1 1:1,5 2:0,1\n" * 5, "row 1: '1:0,5' is not index:number"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not in a format"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
     ],
@@ -96,6 +97,32 @@ def test_headers_of_numbers_or_with_a_gap_are_not_data(load, header):
 def test_headers_from_r_pandas_and_numpy_name_the_right_columns(load, start):
     data = load(start + "".join(f"r{i},{i % 2},{i}.5\n" for i in range(6)), target="a")
     assert (data.train.X[:2].tolist(), data.labels) == ([[0.5], [1.5]], ("0", "1"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1252", ("£5 off", "€7 off")),
+        ("cp1252", ("très élevé", "à peu près")),
+        ("cp1252", ("Malmö", "Tromsø")),
+        ("cp1250", ("duży", "mały")),
+        ("cp1251", ("да", "нет")),
+        ("cp1253", ("ναι", "όχι")),
+        ("cp1254", ("kırmızı", "yeşil")),
+        ("cp932", ("はい", "いいえ")),
+        ("gbk", ("北京", "上海")),
+        ("cp949", ("서울", "부산")),
+        ("utf-16", ("да", "猫")),
+    ],
+)
+def test_labels_keep_their_letters_in_a_windows_code_page(load, encoding, labels):
+    text = "x;label\r\n" + "".join(f"{i},5;{labels[i % 2]}\r\n" for i in range(20))
+    assert set(load(text.encode(encoding)).labels) == set(labels)
+
+
+def test_a_label_and_a_clock_time_are_not_libsvm_text(load):
+    data = load("1\t8:15\n0\t12:30\n" * 5, target="1")
+    assert (data.text_columns, data.train.X[:2].tolist()) == ((0,), [[1], [0]])
 
 
 def test_text_alone_without_a_header_keeps_its_first_row(load):
