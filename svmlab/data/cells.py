@@ -23,7 +23,7 @@ BLANKS = frozenset(
 )
 # Among numbers these are blanks too. As labels or categories they mean something.
 NUMBER_BLANKS = BLANKS | {"none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", ".."}
-_DECIMAL = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+")
+_DECIMAL = re.compile(r"[-+]?\d{1,15}([.,]0*)?|[-+]?\d*\.\d+(e[-+]\d\d)?")
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def name_key(name: str) -> str:
 
 
 def value_key(text: str) -> str:
-    """Equal for values such as "Red", " red" and "red.", or 1, +1 and 1.0. Empty for a blank."""
+    """Equal for values such as "Red", " red" and "red.", or 1, +1 and 1.0e+00. Empty if blank."""
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
     if _DECIMAL.fullmatch(key):
         return format(float(key.replace(",", ".")) + 0.0, ".15g")

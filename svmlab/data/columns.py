@@ -85,7 +85,8 @@ def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
         return None
     if strays and role == "number":
         # Whole numbers mixed with many words are codes, as in "2, 3, 4, 5more" or "A/5 21171".
-        share = 0.1 if len(np.unique(read)) > FEW else 0.01
+        words_repeat = len(np.unique(cells.dictionary[1][parsed.strays])) <= strays / 2
+        share = 0.01 if words_repeat and len(np.unique(read)) <= FEW else 0.1
         if strays > max(2, share * len(read)) and not (read % 1).any():
             return None
     without_strays(cells, parsed, role, mend)

@@ -109,18 +109,16 @@ def learn_target(cells: Cells, task: Task | None) -> tuple[Target, NDArray, str]
     why = " (--task regress would treat them as quantities)" if found and count > 2 else ""
     labels = listed([quoted(label) for label in target.labels], most=12)
     sentence = f"Task: classification of {name} into {count} classes: {labels}{why}."
-    if not found and (merged := _merged_spellings(cells, target)):
+    if merged := _merged_spellings(cells, target):
         sentence += f" Other spellings joined these: {listed(merged, most=12)}."
     return target, y, sentence
 
 
 def _merged_spellings(cells: Cells, target: Target) -> list[str]:
     texts, _ = cells.distinct()
-    return [
-        quoted(text)
-        for text in dict.fromkeys(texts)
-        if value_key(text) and text not in target.labels
-    ]
+    keys = set(map(value_key, target.labels))
+    others = (text for text in dict.fromkeys(texts) if text not in target.labels)
+    return [quoted(text) for text in others if value_key(text) in keys]
 
 
 def _are_classes(y: NDArray) -> bool:

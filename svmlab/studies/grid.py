@@ -185,7 +185,9 @@ def _test(search: Search, cell: Json) -> Json:
 def _fit_command(settings: Settings, facts: Json, C: float, gamma: float) -> str:
     assert isinstance(settings.data, DataFile)
     path, parameters = settings.data.path, settings.parameters
-    words = ["svmlab", "fit", str(path), "--model", f"{path.stem}.svmlab", *facts["fit_options"]]
+    # Forward slashes need no quoting, and Windows takes them too.
+    words = ["svmlab", "fit", path.as_posix(), "--model", f"{path.stem}.svmlab"]
+    words += facts["fit_options"]
     for name, field in KernelSvm.model_fields.items():
         if (value := getattr(parameters, name)) != field.default:
             words += [f"--{name}", str(value)]

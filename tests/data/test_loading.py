@@ -55,6 +55,22 @@ def test_one_typo_never_turns_numbers_into_categories(load, values, row):
         load({"x": values, "label": KIND})
 
 
+def test_a_few_different_typos_among_whole_numbers_are_still_typos(load):
+    ages = ["3O", "4o", "2l", *(20 + ROW[3:] % 15)]
+    with pytest.raises(InputError, match="row 2, column 'age': '3O' is not a number"):
+        load({"age": ages, "label": KIND})
+
+
+def test_labels_that_numpy_wrote_match_plain_ones(load):
+    train = {"x": NOISE, "label": [f"{i % 2:.18e}" for i in ROW]}
+    assert load(train, test={"x": [0.5, 1.5], "label": [1, 0]}).test.y.tolist() == [1, 0]
+
+
+def test_numbers_that_join_one_class_are_named(load):
+    data = load({"x": NOISE, "label": ["1.1", "1.1", "1.10", "2"] * (N // 4)})
+    assert any("Other spellings joined these: '1.10'" in note for note in data.notes)
+
+
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y"])
 def test_dates_become_days_and_training_settles_a_doubtful_order(load, form):
     days = pd.date_range("2000-01-01", periods=N).strftime(form)
