@@ -3,6 +3,7 @@
 The names below load on first use, so that `svmlab.svm.kernels` can be imported without Numba.
 """
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,14 @@ _HOMES = {"GridScores": "grid", "cross_validate_grid": "grid", "Progress": "prog
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'family')}"), name)
+    # Looking for garbage among the objects that Numba and scikit-learn load is a tenth of the wait.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'family')}"), name)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def __dir__() -> list[str]:

@@ -13,11 +13,11 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmlab.svm import storage, validation
-from svmlab.svm.crew import Crew, hire
+from svmlab.svm.crew import Crew, hire, spans
 from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out, spans
+from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out
 from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Announcer, Callback
 from svmlab.svm.rows import Features
@@ -79,6 +79,7 @@ class KernelMachine(BaseEstimator):
         """Fit the model. `sample_weight` multiplies each row's C; a weight of 0 leaves it out."""
         validation.check_parameters(self)
         previous = getattr(self, "_expansion", None) if self.warm_start else None
+        self.__dict__.pop("_expansion", None)  # A failed fit must not leave half of each model.
         X, y = self._check_training_data(X, y)
         count = X.shape[0]
         targets, weights = self._encode(y, validation.check_weights(sample_weight, count))
@@ -137,7 +138,7 @@ class KernelMachine(BaseEstimator):
         return Matrices(exact, exact.in_single())
 
     def _limits(self, sharers: int) -> Limits:
-        memory = self.cache_size * 2**20 / sharers
+        memory = float(self.cache_size) * 2**20 / sharers
         return Limits(float(self.tol), int(self.max_iter), memory, bool(self.shrinking))
 
     def _expand(

@@ -91,21 +91,22 @@ class _Classifier(ClassifierMixin, KernelMachine):
             isinstance(rough, ComputedMatrix)
             and classes > 3
             and SMALL * classes / 2 < count <= MOST_SHARED_ROWS
-            and count**2 * rough.dtype.itemsize <= self.cache_size * 2**20
+            and count**2 * rough.dtype.itemsize <= float(self.cache_size) * 2**20
         ):
             return replace(matrices, rough=rough.stored(np.argsort(targets, kind="stable"), crew))
         return matrices
 
     def _batches(self, targets: NDArray) -> list[NDArray]:
-        classes = len(self.classes_)
-        per_block = BATCH_ROWS * classes // len(targets)
-        if classes < 6 or per_block < 6 or np.bincount(targets).max() > SMALL:
+        sizes = np.bincount(targets)
+        if len(sizes) < 6 or np.median(sizes) > BATCH_ROWS / 6:
             return []
         # The pairs between two blocks of classes need only those blocks' rows.
-        first, second = (side // per_block for side in pairs.pairs(classes))
-        blocks = first * classes + second
+        block_of = np.cumsum(np.minimum(sizes, BATCH_ROWS)) // BATCH_ROWS
+        first, second = pairs.pairs(len(sizes))
+        tiny = np.flatnonzero(sizes[first] + sizes[second] <= SMALL)
+        blocks = block_of[first[tiny]] * len(sizes) + block_of[second[tiny]]
         order = np.argsort(blocks, kind="stable")
-        return np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1)
+        return np.split(tiny[order], np.flatnonzero(np.diff(blocks[order])) + 1)
 
     def _unopposed(self, task: Task) -> Machine | None:
         """A class with no weight loses every vote."""

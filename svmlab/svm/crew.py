@@ -59,6 +59,10 @@ class Crew:
         return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
+def spans(length: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, length, step)]
+
+
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")

@@ -77,8 +77,9 @@ class Descent:
                 self._report(self.steps, self._objective, violation)
             spent = self.steps >= self._max_steps
             finished = violation <= goal or spent or futile_rounds > STALL_ROUNDS
+            sampling = bool(self._samples)
             if self._wake(finished, len(awake)):
-                lowest = np.inf
+                lowest, futile_rounds = np.inf, 0 if sampling else futile_rounds
                 continue
             if finished:
                 return "converged" if violation <= tol else "max_iter" if spent else "stalled"

@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from svmlab.svm import pairs
-from svmlab.svm.crew import WORTH_SHARING, Crew, hire
+from svmlab.svm.crew import WORTH_SHARING, Crew, hire, spans
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.matrix import ComputedMatrix, lay_out, rounding_scales, spans
+from svmlab.svm.matrix import ComputedMatrix, lay_out, rounding_scales
 from svmlab.svm.rows import Features, Rows
 
 CHUNK_ENTRIES = 2**21  # The largest array that one task makes, whatever the number of rows.
@@ -88,7 +88,8 @@ class Expansion:
         return self._total(lambda part: np.abs(self.coefficients[:, part]) @ scales[part])
 
     def _by_chunks(self, X: Features, compute: Callable[[Features, Crew], NDArray]) -> NDArray:
-        count, terms = X.shape[0], X.size / X.shape[0]
+        count = X.shape[0]
+        terms = X.shape[1] if self._basis and not self._basis.layout.sparse else X.size / count
         work = len(self.support) * (2 + 0.05 * terms) if self._basis else terms
         cost = count * (work + 10 * len(self.intercepts))
         longest = min(8192, CHUNK_ENTRIES // int(max(terms, 2 * len(self.intercepts))) + 1)
@@ -129,6 +130,7 @@ class Expansion:
 
     def _matrix(self, X: Features) -> ComputedMatrix:
         assert self.kernel and self._basis
+        assert X.shape[1] == self._basis.width  # The compiled loops check no bounds.
         targets = lay_out(X, self.kernel, self._basis.layout)
         rounding_scales(self.kernel, targets)  # Raises if the kernel would overflow.
         return ComputedMatrix(self.kernel, self._basis, targets)

@@ -48,6 +48,8 @@ class GridScores:
     @property
     def best(self) -> tuple[float, float | str]:
         """The (C, gamma) with the best mean score. A tie goes to the smaller C."""
+        if np.isnan(self.scores).any(axis=2).all():
+            raise ValueError("Every cell failed. Scale the features, or lower gamma or degree.")
         means = np.nan_to_num(self.scores.mean(axis=2), nan=-np.inf)
         row, column = min(np.argwhere(means == means.max()), key=lambda cell: self.C[cell[0]])
         return self.C[row], self.gamma[column]
@@ -73,6 +75,8 @@ def cross_validate_grid(
     model = clone(estimator)
     if not isinstance(model, KernelMachine) or "C" not in vars(model) or model._is_precomputed:
         raise ValueError("A grid needs svmlab's SVC, SVR or NuSVR, with a built-in kernel.")
+    if not (scoring is None or callable(scoring)):
+        raise ValueError(f"scoring must be a function of (truth, predictions); got {scoring!r}.")
     if not len(C) or not len(gamma):
         raise ValueError("A grid needs at least one C and one gamma.")
     for name, values in (("C", C), ("gamma", gamma), ("cache_size", [cache_size])):
@@ -105,7 +109,7 @@ def cross_validate_grid(
         apart = machines < 2 * crew.size and len(cells) > 1 and not 1 <= shared.room < crew.size
         outer, inner = (crew, crew.alone()) if apart else (crew.alone(), crew)
         if len(cells) > outer.size and shared.room >= outer.size + 1:
-            shared.keep_base(next(iter(cells)), crew)
+            shared.keep_base(min(cells, key=lambda kernel: kernel.gamma), crew)
 
         def evaluate(kernel: Kernel) -> None:
             numbers = sorted({number for _, number in cells[kernel]})

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm import smo, tiles
-from svmlab.svm.crew import Crew
+from svmlab.svm.blocks import BLAS_TILE, FAR, Block, Destination
+from svmlab.svm.crew import Crew, spans
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.rows import Features, Layout, Rows
 from svmlab.svm.tiles import Activation
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
-BLAS_TILE = 1024  # Rows each way: enough for BLAS's full speed.
 
 _FUNCTIONS = {"poly": tiles.POWER, "rbf": tiles.EXPONENTIAL, "sigmoid": tiles.TANH}
 
@@ -47,7 +47,7 @@ def rounding_scales(kernel: Kernel, rows: Rows) -> NDArray:
             f"The kernel overflows on this data with {kernel.settings()}. "
             "Scale the features (for example with StandardScaler), or lower gamma or degree."
         )
-    return np.sqrt(squares)
+    return np.sqrt(np.minimum(squares, 2 * FAR) if kernel.name == "rbf" else squares)
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,10 @@ class ComputedMatrix:
             return None
         return np.ones(self.basis.count) if kernel.name == "rbf" else self.scales
 
+    @cached_property
+    def _has_far_rows(self) -> bool:
+        return self.kernel.name == "rbf" and self.kernel.gamma * self.basis.longest > FAR
+
     @property
     def entry_cost(self) -> float:
         terms = self.basis.terms
@@ -93,9 +97,13 @@ class ComputedMatrix:
 
     def in_single(self) -> "ComputedMatrix | None":
         """The float32 twin, if every value on the way is well inside float32's range."""
-        sizes = [self.basis.lengths.max(), self.targets.lengths.max(), self.scales.max() ** 2]
+        sizes = [self.basis.longest, self.targets.longest, self.scales.max() ** 2]
         sizes += [rounding_scales(self.kernel, self.targets).max() ** 2, self.kernel.gamma]
-        if self.kernel.name == "linear" or not all(1e-20 < size < 1e20 for size in sizes):
+        if (
+            self.kernel.name == "linear"
+            or self._has_far_rows
+            or not all(1e-20 < size < 1e20 for size in sizes)
+        ):
             return None
         return replace(self, dtype=SINGLE)
 
@@ -116,9 +124,7 @@ class ComputedMatrix:
             for part in spans(len(rows), 4096):
                 sums[part] = self.targets.X[rows[part]] @ normal
             return sums
-        cost = self.product_cost(len(members), len(rows))
-        no_block = np.empty((0, 0), self.dtype)
-        self._cover(members, rows, crew, cost, weights, sums, no_block, activation_of(self.kernel))
+        self._cover(members, rows, Destination(weights, sums, np.empty((0, 0), self.dtype)), crew)
         return sums
 
     def square(self, rows: NDArray, crew: Crew) -> tuple[NDArray, NDArray]:
@@ -128,9 +134,7 @@ class ComputedMatrix:
     def block(self, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
         """K[members, rows]."""
         block = np.empty((len(members), len(rows)), self.dtype)
-        activation = activation_of(self.kernel)
-        cost = block.size * self.entry_cost
-        self._cover(members, rows, crew, cost, np.empty(0), np.empty(0), block, activation)
+        self._cover(members, rows, Destination.storing(block), crew)
         return block
 
     def stored(self, order: NDArray, crew: Crew, out: NDArray | None = None) -> "StoredMatrix":
@@ -144,14 +148,15 @@ class ComputedMatrix:
     ) -> None:
         """Fill `gram` with K[rows[:len(gram)], rows], given its first `known` rows and columns."""
         activation = Activation() if base else activation_of(self.kernel)
-        nothing = np.empty(0)
         # Where entries are dear, compute the upper triangle and copy it below the diagonal.
         mirror = known > 0 or self.is_dear
 
         def fill(part: slice) -> None:
             left, right = known + part.start, known + part.stop
             members = rows[: min(right, len(gram)) if mirror else len(gram)]
-            self._tile(members, rows[left:right], nothing, nothing, gram, left, activation)
+            self._compute(
+                members, rows[left:right], activation, Destination.storing(gram, left), crew
+            )
             if mirror and left < len(gram):
                 tiles.mirror(gram, left, min(right, len(gram)))
 
@@ -160,59 +165,23 @@ class ComputedMatrix:
         longest = None if not mirror else 64 if self.basis.layout.packed else 256
         crew.map(fill, crew.split(fresh, cost, longest))
 
-    def _cover(
-        self,
-        members: NDArray,
-        rows: NDArray,
-        crew: Crew,
-        cost: float,
-        weights: NDArray,
-        sums: NDArray,
-        block: NDArray,
-        activation: Activation,
-    ) -> None:
+    def _cover(self, members: NDArray, rows: NDArray, to: Destination, crew: Crew) -> None:
         def compute(part: slice) -> None:
-            self._tile(members, rows[part], weights, sums, block, part.start, activation, crew)
+            shifted = to._replace(left=part.start)
+            self._compute(members, rows[part], activation_of(self.kernel), shifted, crew)
 
+        cost = len(members) * len(rows) * self.entry_cost
         if self.basis.layout.packed:
             parts = crew.split(len(rows), cost)
         else:  # BLAS needs tall tiles, however long the task; it looks for Ctrl-C between them.
-            parts = crew.split(len(rows), min(cost, 2e6), BLAS_TILE)
+            parts = crew.split(len(rows), min(cost, 2e6), self.targets.tile_rows(BLAS_TILE))
         crew.map(compute, parts)
 
-    def _tile(
-        self,
-        members: NDArray,
-        rows: NDArray,
-        weights: NDArray,
-        sums: NDArray,
-        block: NDArray,
-        left: int,
-        activation: Activation,
-        crew: Crew | None = None,
+    def _compute(
+        self, members: NDArray, rows: NDArray, activation: Activation, to: Destination, crew: Crew
     ) -> None:
-        """Add weights @ K to `sums`, or with no weights store K in `block`, from column `left`."""
-        stretch = 2.0 if self.kernel.name == "rbf" else 1.0
-        if self.basis.layout.packed:
-            basis, targets = self.basis.packed(self.dtype), self.targets.packed(self.dtype)
-            scratch = tiles.scratch(targets, rows, self.targets.width)
-            tiles.sweep(
-                basis, members, targets, rows, stretch, activation, *scratch, weights, sums, block,
-                left,
-            )  # fmt: skip
-            return
-        step = int(np.clip(2**22 // self.basis.width, 64, BLAS_TILE))
-        features = self.targets.dense(rows, self.dtype) * self.dtype.type(stretch)
-        offsets = self.targets.offsets(rows, self.dtype)
-        spare = tiles.spare_strip(self.dtype)
-        for part in spans(len(members), step):
-            if crew:
-                crew.check()
-            dots = self.basis.dense(members[part], self.dtype) @ features.T
-            own = self.basis.offsets(members[part], self.dtype)
-            tiles.finish(
-                dots, own, offsets, activation, weights[part], sums, block[part], left, spare
-            )
+        block = Block(self.basis, members, self.targets, rows, self.dtype)
+        (block.compute_carefully if self._has_far_rows else block.compute)(activation, to, crew)
 
 
 @dataclass(frozen=True)
@@ -255,7 +224,3 @@ class Matrices:
     @property
     def count(self) -> int:
         return len(self.exact.scales)
-
-
-def spans(length: int, step: int) -> list[slice]:
-    return [slice(start, start + step) for start in range(0, length, step)]

@@ -70,6 +70,12 @@ class Rows:
             parts = (self._centred(part, np.float64) for part in chunks(self.X))
             self.lengths = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
             self.terms = self.width
+        self.longest = float(self.lengths.max())
+        self.stretch = 2.0 if distances else 1.0
+
+    def tile_rows(self, most: int) -> int:
+        """How many dense rows to convert at a time."""
+        return min(most, max(64, 4 * CHUNK // self.width))
 
     def offsets(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
         lengths = self.lengths[rows]

@@ -5,7 +5,7 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm import tiles
+from svmlab.svm.blocks import Destination, activate
 from svmlab.svm.crew import Crew
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import SINGLE, ComputedMatrix, Matrices, StoredMatrix, activation_of
@@ -19,11 +19,13 @@ class SharedMatrices:
         self._rows, self._order, self._shape = rows, order, (trainers, rows.count)
         self._base: NDArray | None = None
         self._mine = threading.local()
-        self.room = cache_size * 2**20 / (trainers * rows.count * SINGLE.itemsize)
+        self.room = float(cache_size) * 2**20 / (trainers * rows.count * SINGLE.itemsize)
 
     def keep_base(self, kernel: Kernel, crew: Crew) -> None:
         """Compute the distances or dot products once, if that is cheaper than for each gamma."""
-        plain = ComputedMatrix(Kernel(kernel.name, degree=1), self._rows, self._rows).in_single()
+        plain = ComputedMatrix(
+            Kernel(kernel.name, min(kernel.gamma, 1), degree=1), self._rows, self._rows
+        ).in_single()
         if plain and plain.is_dear:
             self._base = np.empty(self._shape, SINGLE)
             plain.complete(self._base, self._order, 0, crew, base=True)
@@ -37,14 +39,10 @@ class SharedMatrices:
         values = vars(self._mine).setdefault("values", np.empty(self._shape, SINGLE))
         if base is None:
             return Matrices(exact, rough.stored(self._order, crew, values), trust_rough=True)
-        zeros, nothing = np.zeros(self._rows.count, SINGLE), np.empty(0)
 
-        def activate(part: slice) -> None:
-            activation, spare = activation_of(kernel), tiles.spare_strip(SINGLE)
-            tiles.finish(
-                base[part], zeros, zeros, activation, nothing, nothing, values[part], 0, spare
-            )
+        def fill(part: slice) -> None:
+            activate(base[part], activation_of(kernel), Destination.storing(values[part]))
 
-        crew.map(activate, crew.split(len(values), values.size))
+        crew.map(fill, crew.split(len(values), values.size))
         stored = StoredMatrix(values, np.argsort(self._order), exact.scales)
         return Matrices(exact, stored, trust_rough=True)

@@ -78,3 +78,10 @@ def test_bad_cells_are_marked_and_the_rest_go_on():
 def test_wrong_calls(model, C, message):
     with pytest.raises(ValueError, match=message):
         svm.cross_validate_grid(model, X, y, C=C, gamma=[1])
+
+
+def test_a_grid_with_no_score_has_no_best():
+    with pytest.warns(FitFailedWarning):
+        grid = svm.cross_validate_grid(svm.SVC(kernel="poly", degree=300), X, y, C=[1], gamma=[1e3])
+    with pytest.raises(ValueError, match="Every cell failed"):
+        _ = grid.best

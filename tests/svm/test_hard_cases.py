@@ -8,7 +8,7 @@ import pytest
 import scipy.sparse as sp
 import sklearn.svm
 from sklearn.datasets import make_blobs, make_classification
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from svmlab.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -210,3 +210,32 @@ def test_a_large_test_set_never_meets_all_support_vectors_at_once():
     model.predict(X)
     assert len(model.support_) * len(rows) * 8 > 600 * 2**20
     assert peak_megabytes(lambda: model.predict(rows)) < 100
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR, OneClassSVM])
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array, lambda X: np.tile(X, 12)])
+@pytest.mark.parametrize(
+    "column",
+    [np.where(np.arange(700) == 7, 999_999_999, 0), np.round(np.abs(X[:, 0]) * 1e9), 1e8 * y],
+    ids=["one huge cell", "huge column", "two far clusters"],
+)
+def test_rbf_on_rows_far_from_any_origin(column, form, kind, judge):
+    rows = form(np.c_[X, column])
+    model = kind(gamma=0.2).fit(rows, y)
+    assert model.status_ == "converged"
+    assert judge(model, rows, y).violation.max() <= model.tol
+
+
+def test_a_failed_refit_leaves_no_mixed_model():
+    model = NuSVC().fit(X, np.array(["a", "b"])[y])
+    with pytest.raises(ValueError, match="infeasible"):
+        model.fit(X, np.arange(len(X)) < 3)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_long_tailed_classes_keep_to_small_matrices():
+    labels = np.r_[np.arange(8).repeat(390), np.arange(8, 60).repeat(2)]
+    rows = np.random.default_rng(0).normal(size=(len(labels), 5)) + labels[:, None]
+    model = SVC(cache_size=5).fit(rows, labels)
+    assert peak_megabytes(lambda: model.fit(rows, labels)) < 50  # The whole matrix is 79.

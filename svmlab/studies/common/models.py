@@ -8,7 +8,6 @@ from types import ModuleType
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-import sklearn.svm
 from sklearn.exceptions import ConvergenceWarning
 
 from svmlab.studies.common.protocol import Solver
@@ -32,6 +31,8 @@ def make_svm(solver: Solver, formulation: Formulation = "SVC", **parameters: Any
     """An unfitted estimator from `svmlab.svm` or from scikit-learn."""
     if solver == "native":
         return getattr(_compiled_solver(), formulation)(**parameters)
+    import sklearn.svm
+
     return getattr(sklearn.svm, formulation)(**{"max_iter": LIBSVM_MAX_ITER, **parameters})
 
 

@@ -1,0 +1,89 @@
+"""Three ways to compute a block of kernel values, for rows that share a layout."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from svmlab.svm import tiles
+from svmlab.svm.crew import Crew, spans
+from svmlab.svm.rows import CHUNK, Rows
+from svmlab.svm.tiles import Activation
+
+BLAS_TILE = 1024  # Rows each way: enough for BLAS's full speed.
+FAR = 1e6  # Past this γ‖x‖², even float64 loses too much of ‖x − z‖² to cancellation.
+NEGLIGIBLE = 60  # e⁻⁶⁰ is nothing to any sum.
+
+
+class Destination(NamedTuple):
+    """Values are weighted and added to `sums`, or with no weights stored in `block`."""
+
+    weights: NDArray
+    sums: NDArray
+    block: NDArray
+    left: int = 0  # The first column.
+
+    @classmethod
+    def storing(cls, block: NDArray, left: int = 0) -> "Destination":
+        return cls(np.empty(0), np.empty(0), block, left)
+
+    def rows(self, part: slice) -> "Destination":
+        return self._replace(weights=self.weights[part], block=self.block[part])
+
+
+class Block(NamedTuple):
+    """K(basis[members], targets[rows])."""
+
+    basis: Rows
+    members: NDArray
+    targets: Rows
+    rows: NDArray
+    dtype: np.dtype
+
+    def compute(self, activation: Activation, to: Destination, crew: Crew) -> None:
+        if self.basis.layout.packed:
+            self._sweep(activation, to)
+        else:
+            self._multiply(activation, to, crew)
+
+    def compute_carefully(self, activation: Activation, to: Destination, crew: Crew) -> None:
+        """For RBF. Two rows near each other and far from the origin get their true distance."""
+        gamma, target_lengths = activation.gamma, self.targets.lengths[self.rows]
+        for part in spans(len(self.members), CHUNK // len(self.rows) + 1):
+            members = self.members[part]
+            base = np.empty((len(members), len(self.rows)))
+            self._replace(members=members).compute(Activation(), Destination.storing(base), crew)
+            lengths = self.basis.lengths[members, None]
+            near = base > -NEGLIGIBLE / gamma - 1e-12 * lengths
+            i, j = np.nonzero(near & (lengths > FAR / gamma) & (target_lengths > FAR / gamma))
+            for some in spans(len(i), int(CHUNK / (self.basis.terms + 1)) + 1):
+                crew.check()
+                ours = self.basis.X[members[i[some]]].astype(np.float64)
+                gaps = ours - self.targets.X[self.rows[j[some]]]
+                squares = gaps.multiply(gaps) if sp.issparse(gaps) else gaps**2
+                base[i[some], j[some]] = -np.ravel(squares.sum(axis=1))
+            activate(base, activation, to.rows(part))
+
+    def _sweep(self, activation: Activation, to: Destination) -> None:
+        basis, targets = self.basis.packed(self.dtype), self.targets.packed(self.dtype)
+        scratch = tiles.scratch(targets, self.rows, self.targets.width)
+        stretch = self.basis.stretch
+        tiles.sweep(basis, self.members, targets, self.rows, stretch, activation, *scratch, *to)
+
+    def _multiply(self, activation: Activation, to: Destination, crew: Crew) -> None:
+        features = self.targets.dense(self.rows, self.dtype) * self.basis.stretch
+        offsets = self.targets.offsets(self.rows, self.dtype)
+        spare = tiles.spare_strip(self.dtype)
+        for part in spans(len(self.members), self.basis.tile_rows(BLAS_TILE)):
+            crew.check()
+            members = self.members[part]
+            dots = self.basis.dense(members, self.dtype) @ features.T
+            own = self.basis.offsets(members, self.dtype)
+            tiles.finish(dots, own, offsets, activation, *to.rows(part), spare)
+
+
+def activate(base: NDArray, activation: Activation, to: Destination) -> None:
+    """Turn stored base values into kernel values."""
+    zeros = np.zeros(max(base.shape), base.dtype)
+    tiles.finish(base, zeros, zeros, activation, *to, tiles.spare_strip(base.dtype))
