@@ -4,6 +4,8 @@ The names below load on first use, so that `svmlab.svm.kernels` can be imported 
 """
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -26,14 +28,24 @@ _HOMES = {"GridScores": "grid", "cross_validate_grid": "grid", "Progress": "prog
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # Looking for garbage among the objects that Numba and scikit-learn load is a tenth of the wait.
-    collecting = gc.isenabled()
+    with _collector_paused():
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES.get(name, 'family')}"), name)
+    return globals()[name]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Numba and scikit-learn load many lasting objects, and searching them for garbage is slow."""
+    if not gc.isenabled() or gc.get_freeze_count():  # The program manages the collector itself.
+        yield
+        return
     gc.disable()
     try:
-        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'family')}"), name)
+        yield
     finally:
-        if collecting:
-            gc.enable()
+        gc.freeze()  # This pair moves everything to the oldest generation, unsearched.
+        gc.unfreeze()
+        gc.enable()
 
 
 def __dir__() -> list[str]:

@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from svmlab.svm import clock
 
@@ -46,13 +48,27 @@ def _cache_folder() -> Path:
     return Path(root, f"{zlib.crc32(b''.join(sources)):08x}")
 
 
+class _QuickCache(FunctionCache):
+    """Numba readies its whole compiler before it loads cached code, which takes 0.3 s. Ours needs
+    only the allocator. On a miss, the compiler still readies itself."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
+        return None
+
+
 def compiled(function: Function, **options: bool) -> Function:
     """Compile on first call; the code runs without the GIL."""
     dispatcher = njit(**OPTIONS, **{"nogil": True} | options)(function)
     users_choice = config.CACHE_DIR
     config.CACHE_DIR = str(_cache_folder())
     with suppress(RuntimeError):  # No folder is writable, so each process compiles.
-        dispatcher.enable_caching()
+        if hasattr(dispatcher, "_cache") and hasattr(FunctionCache, "_load_overload"):
+            dispatcher._cache = _QuickCache(function)
+        else:  # Numba has changed those internals, so take its public, slower way.
+            dispatcher.enable_caching()
     config.CACHE_DIR = users_choice
     return cast(Function, dispatcher)
 
