@@ -126,7 +126,8 @@ def _scatter_classes(
         axes.scatter(*X.T, color=colour(0), **look)
         return
     labels = np.asarray(y)
-    for index, label in enumerate(np.unique(labels).tolist()):
+    # A named class keeps its colour, which is also its region's, even if it has no point.
+    for index, label in enumerate(sorted({*names, *labels.tolist()})):
         spelled = f"{label:g}" if isinstance(label, float) else label
         name = legend_name(names.get(label, f"class {spelled}"))
         points = X[labels == label]

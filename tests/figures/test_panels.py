@@ -121,3 +121,13 @@ to_png(draw(panel))
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_class_keeps_its_colour_when_the_other_is_empty():
+    names = {-1: "flagged", 1: "accepted"}
+    figure = draw(Boundary(X, Y, classes=names), Boundary(X, np.ones(len(X)), classes=names))
+    both, alone = (
+        {points.get_label(): points.get_facecolor().tolist() for points in axes.collections}
+        for axes in figure.axes
+    )
+    assert alone["accepted"] == both["accepted"] != both["flagged"]
