@@ -155,8 +155,14 @@ class Lesson(_Strict):
         factor = "" if self.times == 1 else f"{self.times:g} times "
         source = f" ({other.place()})" if other.table else ""
         slack = f", within {self.within:g}" if self.within else ""
-        expected = f"{words} {factor}{quote(other.value)}{source}{slack}"
-        return f"{ours.place()}: {quote(ours.value)} is not {expected}"
+        found, wanted = _brief(ours.value), _brief(other.value)
+        if found == wanted:  # the difference is in the digits left out
+            found, wanted = quote(ours.value), quote(other.value)
+        return f"{ours.place()}: {found} is not {words} {factor}{wanted}{source}{slack}"
+
+
+def _brief(cell: Cell) -> str:
+    return quote(float(f"{cell:.6g}") if isinstance(cell, float) else cell)
 
 
 def _select(tables: Mapping[str, Table], name: str, column: str, where: Where) -> list[_Operand]:

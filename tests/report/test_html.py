@@ -68,7 +68,7 @@ def page(browser, report):
 def test_the_scoreboard_counts_only_unchanged_runs_and_links_to_each(page):
     tiles = [" ".join(text.split()) for text in page.locator(".tile").all_inner_texts()]
     assert tiles == ["5 experiments", "3 of 6 published values hold", "3 of 3 lessons hold"]
-    names = ["margin", "cost", "smo", "<i>own", "softc-sweep"]
+    names = ["margin", "cost", "smo", "<i>own", "softc-sweep --sweep C=1,2"]
     assert page.locator("nav code").all_inner_texts() == names
     page.locator("nav a").nth(2).click()
     assert page.locator("article:target hgroup code").inner_text() == "smo"

@@ -97,3 +97,9 @@ def test_a_failure_names_both_cells():
 def test_a_malformed_lesson_is_refused(condition):
     with pytest.raises(ValidationError):
         lesson(condition)
+
+
+@pytest.mark.parametrize(("value", "shown"), [(1 / 3, "0.333333 is"), (1 - 1e-9, "0.999999999 is")])
+def test_a_failure_shows_as_many_digits_as_it_takes(value, shown):
+    lesson = Lesson(says="", table="t", column="v", relation="at_least", than=1.0)
+    assert shown in lesson.failure([Table("t", "", ("k",), [{"k": 1, "v": value}])])
