@@ -70,13 +70,15 @@ def tables(folder):
     ],
     ids=["sweep", "grid"],
 )
-def test_serial_jobs_and_dask_give_the_same_tables(lab, cluster, command):
+def test_serial_jobs_and_dask_give_the_same_tables(lab, cluster, cli, command):
     points = np.random.default_rng(0).normal(size=(60, 2))
     rows = [f"{a},{b},{'in' if a * a + b * b < 1.4 else 'out'}\n" for a, b in points]
     lab.write("points.csv", "a,b,label\n" + "".join(rows))
     ways = {"serial": (), "jobs": ("--jobs", 2), "dask": ("--scheduler", cluster.address)}
     for name, options in ways.items():
-        lab.call(*command, *options, "--force", "--out", name)
+        # A fresh process spends most of its time importing. Only the cluster's client needs one.
+        call = lab.call if name == "dask" else cli
+        call(*command, *options, "--force", "--out", name)
     serial, jobs, dask = (tables(lab.folder / name) for name in ways)
     assert serial == jobs == dask
 
