@@ -67,9 +67,9 @@ class Block(NamedTuple):
 
     def _sweep(self, activation: Activation, to: Destination) -> None:
         basis, targets = self.basis.packed(self.dtype), self.targets.packed(self.dtype)
-        scratch = tiles.scratch(targets, self.rows, self.targets.width)
+        slots, panel = tiles.scratch(targets, self.rows, self.targets.width)
         stretch = self.basis.stretch
-        tiles.sweep(basis, self.members, targets, self.rows, stretch, activation, *scratch, *to)
+        tiles.sweep(basis, self.members, targets, self.rows, stretch, activation, slots, panel, *to)
 
     def _multiply(self, activation: Activation, to: Destination, crew: Crew) -> None:
         features = self.targets.dense(self.rows, self.dtype) * self.basis.stretch
