@@ -68,6 +68,8 @@ def _delimiter(content: Content) -> str:
     if re.fullmatch(rb"[^\d\s,;][^,;\t\n]*\n(-?\d+(,\d+)?\s+)+[-\d,]*", content[:2000]):
         return ";"  # a single column, perhaps with decimal commas
     scores = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
+    if not re.search(rb"\d", content[: 2**16]):
+        scores[" "] = 0  # one column of names, such as New York
     # Title rows may hold commas by chance, so a near tie is a tie.
     enough = max(0.5, 0.8 * max(scores.values()))
     return next((delimiter for delimiter in DELIMITERS if scores[delimiter] >= enough), ",")
@@ -81,7 +83,8 @@ def _parse(
 
     def judge(row: pyarrow.csv.InvalidRow) -> str:
         text = row.text.strip(f"{delimiter} \t\r\n\x1a")
-        if row.number <= start or not text or text.startswith(("#", "```")):
+        is_comment = text.startswith(("# ", "```") if row.actual_columns > 1 else ("#", "```"))
+        if row.number <= start or not text or is_comment:
             skipped.append(row.number)
             return "skip"
         ragged.append(row)

@@ -55,6 +55,9 @@ def find_layout(file: str, head: Rows) -> Layout:
         if not (is_apart and is_header(below)):
             break
         first = below
+    # Taken for a title, a header with too many names would leave its columns to go by position.
+    if first and filled[first - 1] > width and not is_header(first):
+        first -= is_header(first - 1) and not _is_title(rows[first - 1])
     has_header = is_header(first)
 
     notes = [] if has_header else [f"{file} has no header, so its columns go by position."]
@@ -92,7 +95,8 @@ def _is_header(row: Sequence[str], below: Rows) -> bool:
         return True
     # Columns may be named by numbers: 0, 1, 2, or wavelengths, or years.
     names = [number.values.get(".", 0) for number in map(numeral, row) if number]
-    enough = 8 if any("." in cell for cell in row) else 3
+    are_years = all(1900 <= name <= 2100 for name in names)
+    enough = 8 if any("." in cell for cell in row) else 2 if are_years else 3
     rises = len(names) >= enough and bool(np.all(np.diff(names) > 0))
     counts = len(names) >= 2 and names == list(range(len(names)))
     has_name = new_category or not all(over_numbers)
@@ -128,7 +132,9 @@ def make_sheet(
             suspects = column.values if is_empty.all() else column.values.filter(is_empty)
             is_empty[is_empty] = np.asarray(pc.equal(trimmed(suspects), ""))
     kept = np.flatnonzero(~is_empty)
-    if len(kept) and len(gaps := np.flatnonzero(is_empty[: kept[-1]])):
+    if len(kept) and len(cells) == 1:  # here an empty row is a blank cell, which keeps its place
+        kept = np.arange(kept[-1] + 1)
+    elif len(kept) and len(gaps := np.flatnonzero(is_empty[: kept[-1]])):
         where = listed(list(map(str, rows[gaps])), most=10)
         notes.append(f"Skipped {counted(len(gaps), 'empty row')} in {file}: {where}.")
     if len(kept) > 2 and _is_total(cells, kept[-1]):

@@ -78,6 +78,8 @@ def test_a_file_as_people_save_it_gives_the_clean_result(load, content):
         ("a;y\n1.200;u\n950;v\n17;u\n", "'1.200' could hold a decimal mark or a thousands"),
         ("a,y\n01/02/2024,u\n03/04/2024,v\n", "'01/02/2024' could have its day or its month"),
         ("1 1:0,5 2:1,5\n-1 1:1,5 2:0,1\n" * 5, "row 1: '1:0,5' is not index:number"),
+        (CLEAN.replace("7,Köln,", "#7,"), "row 4, has 2 cells where the table has 3"),
+        ("b,a,label\n1,2\n3,4\n5,6\n", "row 2, has 2 cells where the table has 3"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not in a format"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
     ],
@@ -123,6 +125,11 @@ def test_labels_keep_their_letters_in_a_windows_code_page(load, encoding, labels
 def test_a_label_and_a_clock_time_are_not_libsvm_text(load):
     data = load("1\t8:15\n0\t12:30\n" * 5, target="1")
     assert (data.text_columns, data.train.X[:2].tolist()) == ((0,), [[1], [0]])
+
+
+def test_two_years_among_names_are_a_header(load):
+    data = load("2019,2020,kind\n" + "1.5,2,u\n3,4,v\n" * 5)
+    assert (len(data.train), data.labels) == (10, ("u", "v"))
 
 
 def test_text_alone_without_a_header_keeps_its_first_row(load):
