@@ -1,6 +1,8 @@
 import csv
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +70,23 @@ def test_a_single_row_is_matched_with_or_without_a_header(cli, frame, text):
     Path("one.csv").write_text(text, "utf-8")
     cli("predict", "m", "one.csv", "--out", "out.csv")
     assert predictions() == ["Big"]
+
+
+def test_a_single_column_keeps_its_spaces_and_its_blank_rows(cli):
+    Path("a.csv").write_text("city,label\n" + "New York,u\nSan Jose,v\n" * 10, "utf-8")
+    Path("b.csv").write_text('city\nSan Jose\n""\nNew York\nSan Jose\n', "utf-8")
+    cli("fit", "a.csv", "--model", "m")
+    cli("predict", "m", "b.csv", "--out", "out.csv")
+    first, _, *rest = predictions()
+    assert (first, rest) == ("v", ["u", "v"])
+
+
+def test_predict_loads_nothing_that_only_studies_need(cli, frame):
+    cli("fit", "data.csv", "--model", "m")
+    command = ["-X", "importtime", "-m", "svmlab", "predict", "m", "data.csv", "--out", "out.csv"]
+    imports = subprocess.run([sys.executable, *command], capture_output=True, check=True).stderr
+    assert b"sklearn.base" in imports
+    assert not re.search(rb"matplotlib|sklearn\.(model_selection|svm)", imports)
 
 
 def test_labels_stay_text_as_spelled(cli):

@@ -1,7 +1,7 @@
 """Fitting a model on one fold, and measuring how it does on the held-out rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,11 @@ from pydantic import Field
 from svmlab.data.dataset import Task
 from svmlab.studies.common.models import fit, make_svm, timed
 from svmlab.studies.common.protocol import Solver, StudySettings
-from svmlab.studies.common.splits import Fold
 from svmlab.svm.kernels import KernelName
 from svmlab.tables import Row
+
+if TYPE_CHECKING:  # `predict` scores without folds, and need not load their libraries
+    from svmlab.studies.common.splits import Fold
 
 # The column that holds each task's loss: the share of wrong labels, or root mean squared error.
 LOSS = {"classify": "error", "regress": "rmse"}
@@ -53,7 +55,7 @@ class Trial:
     converged: bool
 
 
-def try_model(model: Any, fold: Fold) -> Trial:
+def try_model(model: Any, fold: "Fold") -> Trial:
     fitted = fit(model, fold.train.X, fold.scaled(fold.train.y))
     predicted, seconds = timed(model.predict, fold.held_out.X)
     return Trial(
