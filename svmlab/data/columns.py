@@ -98,7 +98,8 @@ def without_strays(cells: Cells, parsed: Parsed, role: Role, mend: str) -> NDArr
         unit = f" in {quoted(parsed.style.unit)}" if parsed.style.unit else ""
         more = len(parsed.strays) - 1
         others = f" (and so for {counted(more, 'more cell')})" if more else ""
-        problem = f"is not a {role}{unit} like the rest of the column{others}. {mend}"
+        like = "" if _is_empty(parsed.values) else " like the rest of the column"
+        problem = f"is not a {role}{unit}{like}{others}. {mend}"
         raise cells.error(parsed.strays[0], problem)
     return parsed.values
 

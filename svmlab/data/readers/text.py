@@ -23,7 +23,7 @@ def read_text(path: Path) -> tuple[Content, tuple[str, ...]]:
     content = read_bytes(path)
     notes: tuple[str, ...] = ()
     if not _is_utf8(content):
-        words = [word for word in dict.fromkeys(_WORD.findall(content)) if not word.isascii()]
+        words = _telling_words(content)
         encoding = _likeliest_encoding(b" ".join(words))
         try:
             content = str(content, encoding).encode()
@@ -46,6 +46,13 @@ def _is_utf8(content: Content) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
+
+
+def _telling_words(content: Content) -> list[bytes]:
+    """A sample of the words that are not ASCII. The numbers around them would drown them."""
+    start = max(0, int(np.argmax(np.frombuffer(content, np.int8) < 0)) - 100)
+    words = dict.fromkeys(_WORD.findall(content[start : start + 2**20]))
+    return [word for word in words if not word.isascii()]
 
 
 def _likeliest_encoding(words: bytes) -> str:
