@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ from svmlab.report.csvfile import write_csv
 from svmlab.runner.model_file import Description, Model, load_model, save_model
 from svmlab.runner.validation import validate
 from svmlab.studies.common.models import fit as fit_quietly
-from svmlab.studies.common.parameters import Positive
-from svmlab.studies.common.scoring import FORMATS, KernelSvm, scores
+from svmlab.studies.common.scoring import FORMATS, OneSvm, scores
 from svmlab.tables import Result, Table
 
 Track = Callable[[range, str], Iterable[int]]  # yields the items, showing progress
@@ -31,15 +30,10 @@ BLOCK_ROWS = 2**16
 BLOCK_CELLS = 2**23
 
 
-class Parameters(KernelSvm):
-    C: Positive = 1.0
-    gamma: Positive | Literal["scale"] = "scale"
-
-
 def fit(data: dict[str, Any], svm: dict[str, Any], out: Path, track: Track) -> Result:
-    """`data` is a config's `data:` section, and `svm` holds `Parameters`."""
+    """`data` is a config's `data:` section, and `svm` holds the fields of `OneSvm`."""
     source = validate(DataFile, data, Path(), lambda _: "")
-    parameters = validate(Parameters, svm, Path(), lambda _: "")
+    parameters = validate(OneSvm, svm, Path(), lambda _: "")
     check_output(out, filter(None, [source.path, source.test]))
     loaded = load(source)
     dataset, train = loaded.dataset, loaded.dataset.train

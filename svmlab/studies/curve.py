@@ -1,14 +1,12 @@
 """What would more data buy, and cost? Error, support vectors and time by training size."""
 
-from typing import Literal
-
 from svmlab.data.dataset import Dataset, Part
 from svmlab.errors import InputError
 from svmlab.figures import Lines, draw
 from svmlab.studies.common.models import growth_exponent
-from svmlab.studies.common.parameters import Positive, Several
+from svmlab.studies.common.parameters import Several
 from svmlab.studies.common.protocol import Context, StudySettings
-from svmlab.studies.common.scoring import FORMATS, LOSS, KernelSvm, loss, try_model, warning
+from svmlab.studies.common.scoring import FORMATS, LOSS, OneSvm, loss, try_model, warning
 from svmlab.studies.common.splits import Fold, LabelledData, Size, make_splits, subset
 from svmlab.tables import Figure, Result, Row, Table
 
@@ -22,11 +20,9 @@ FORECAST = 10
 Curves = dict[str, list[float]]
 
 
-class Parameters(KernelSvm):
+class Parameters(OneSvm):
     """By default, `sizes` double up to all the training rows."""
 
-    C: Positive = 1.0
-    gamma: Positive | Literal["scale"] = "scale"
     sizes: Several[Size] | None = None
 
 

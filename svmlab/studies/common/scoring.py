@@ -1,7 +1,7 @@
 """Fitting a model on one fold, and measuring how it does on the held-out rows."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from svmlab.data.dataset import Task
 from svmlab.studies.common.models import fit, make_svm, timed
+from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Solver, StudySettings
 from svmlab.svm.kernels import KernelName
 from svmlab.tables import Row
@@ -41,6 +42,13 @@ class KernelSvm(StudySettings):
         if task == "classify":
             return make_svm(solver, "SVC", **parameters)
         return make_svm(solver, "SVR", epsilon=self.epsilon, **parameters)
+
+
+class OneSvm(KernelSvm):
+    """A kernel SVM with its C and gamma."""
+
+    C: Positive = 1.0
+    gamma: Positive | Literal["scale"] = "scale"
 
 
 @dataclass(frozen=True)
