@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm import kkt, precision, smo
-from svmlab.svm.crew import LONGEST_TASK, Crew
+from svmlab.svm.crew import Crew
 from svmlab.svm.descent import AIM, Limits
 from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
 from svmlab.svm.programme import Programme, Solution
 
 SMALL = 400  # Variables. Up to here a whole float64 matrix costs less than managing without it.
+SMALL_IF_STORED = 2500  # When a grid has the matrix already.
 QUICK_COST = 3e6
 
 
@@ -28,10 +29,7 @@ def attempt(
     if beta.any():
         support = beta.nonzero()
         smo.add_rows(gram, slots[support], beta[support], slots, variables.gradient)
-    budget, cost = (
-        limits.steps_for(len(beta)),
-        min(QUICK_COST + 10.0 * len(beta) ** 2, LONGEST_TASK),
-    )
+    budget, cost = limits.steps_for(len(beta)), QUICK_COST + 2.0 * len(beta) ** 2
     steps, _, _ = smo.minimise(
         gram, slots, variables, AIM * limits.tol, budget, cost, smo.FIRST_BURST
     )

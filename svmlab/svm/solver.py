@@ -8,7 +8,7 @@ from svmlab.svm.descent import Descent, Limits, Reporter
 from svmlab.svm.ledger import Ledger
 from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix
 from svmlab.svm.programme import Programme, Solution
-from svmlab.svm.small import SMALL, attempt
+from svmlab.svm.small import SMALL, SMALL_IF_STORED, attempt
 
 
 def solve(
@@ -25,7 +25,7 @@ def solve(
     trusted = matrices.trust_rough and isinstance(matrix, StoredMatrix)
     if len(beta) <= SMALL and not trusted:
         matrix = exact
-    if len(beta) <= SMALL or trusted:
+    if len(beta) <= (SMALL_IF_STORED if trusted else SMALL):
         quick = attempt(programme, beta, matrix, limits, crew)._replace(rough=matrix is not exact)
         if report:
             report(quick.steps, quick.objective, quick.violation)

@@ -174,12 +174,16 @@ def sweep(
             base = load(panel, lanes) + offsets[member]
             if dense:
                 at = 2 * lanes
-                for k in range(start, stop):
-                    base = base + values[k] * load(panel, at)
+                for entry in range(start, stop):
+                    base = base + values[entry] * load(panel, at)
                     at += lanes
             else:
-                for k in range(start, stop):
-                    base = base + values[k] * load(panel, panel_row_of[columns[k]] * lanes)
+                # To and fro, so that each row starts on the panel rows still in the nearest cache.
+                k, stride = (np.int64(stop) - 1, -1) if j % 2 else (np.int64(start), 1)
+                for _ in range(stop - start):
+                    entry = np.uint64(k)
+                    base = base + values[entry] * load(panel, panel_row_of[columns[entry]] * lanes)
+                    k += stride
             kernel = _activate(base, activation, single)
             _deliver(kernel, len(in_panel), weights, j, sums, block, left + first, spare)
         if dense:
@@ -187,8 +191,8 @@ def sweep(
                 panel_row_of[column] = 0
         else:
             for row in in_panel:
-                for entry in range(targets.starts[row], targets.starts[row + 1]):
-                    panel_row_of[targets.columns[entry]] = 0
+                for k in range(targets.starts[row], targets.starts[row + 1]):
+                    panel_row_of[targets.columns[k]] = 0
 
 
 @compiled_lean

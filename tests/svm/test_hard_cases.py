@@ -1,6 +1,7 @@
 """Inputs that hang or break other SVM tools."""
 
 import _thread
+import signal
 import tracemalloc
 
 import numpy as np
@@ -76,7 +77,10 @@ def test_an_offset_column_changes_nothing(form):
 
 
 @pytest.mark.parametrize("classes", [2, 6])
-def test_ctrl_c_stops_every_thread(classes):
+def test_ctrl_c_stops_every_thread(classes, request):
+    # A shell tells its background jobs to ignore Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rng, rounds = np.random.default_rng(0), []
     noise, labels = rng.normal(size=(5000, 5)), rng.integers(classes, size=5000)
 
