@@ -4,67 +4,44 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from svmlab.data.cells import quoted
 from svmlab.data.limits import Content, read_bytes
 from svmlab.errors import InputError
 
 FORMATS = "CSV, TSV, xlsx, Parquet, LIBSVM text, npz, or a folder of IDX files"
-WESTERN = "cp1252"
-ENCODINGS = ["utf-8", "utf-16", "cp874", "cp932", "gb18030", "cp949", "big5hkscs"] + [
-    f"cp{page}" for page in range(1250, 1258)
-]
-_WORD = re.compile(rb"[@-\xff]{2,}")
+# A table has too few words to tell Windows' code pages apart, so only the Western one is offered.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+# What another code page looks like when read as Western: whole words of accented letters, or
+# a sign in the middle of a word. Such labels would be written back misspelled.
+_GARBLED = re.compile(r"[^\x00-\x7f]{4,}|(?<![a-zA-Z])[À-ÿ]{3}(?![a-zA-Z])|[a-z][¿³¹¥£][a-z]")
 
 
 def read_text(path: Path) -> tuple[Content, tuple[str, ...]]:
-    """The content, and a note if it had to be converted."""
+    """The content, and a note if it was in a code page."""
     content = read_bytes(path)
     notes: tuple[str, ...] = ()
-    if not _is_utf8(content):
-        words = _telling_words(content)
-        encoding = _likeliest_encoding(b" ".join(words))
+    if np.frombuffer(content, np.int8).min(initial=0) < 0:  # ASCII is UTF-8 as it stands.
+        import chardet
+
+        found = chardet.detect(
+            content[:], max_bytes=len(content), include_encodings=ENCODINGS, compat_names=False
+        )
         try:
-            content = str(content, encoding).encode()
+            text = str(content, found["encoding"] or "utf-8")
         except UnicodeError:
             raise _unreadable(path) from None
-        if encoding != "utf-16":
-            sample = quoted(b" ".join(words[:3]).decode(encoding, "replace"))
-            shown = f", which gives {sample}" if words else ""
-            notes = (f"Read {path} as {encoding}{shown}. If that is wrong, save it as UTF-8.",)
+        if found["encoding"] == "cp1252":
+            if word := _GARBLED.search(text, 0, 2**20):
+                raise InputError(
+                    f"{path} is in a code page other than Windows-1252, in which it has "
+                    f"{quoted(word[0])}. Save it as UTF-8."
+                )
+            notes = (f"Read {path} as Windows-1252.",)
+        content = text.encode()
     if b"\0" in content[:200]:
         raise _unreadable(path)
     return content, notes
-
-
-def _is_utf8(content: Content) -> bool:
-    """Checked in place, because decoding a large file takes as long as parsing it."""
-    offsets = pa.py_buffer(np.array([0, len(content)], np.int64))
-    try:
-        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
-
-
-def _telling_words(content: Content) -> list[bytes]:
-    """A sample of the words that are not ASCII. The numbers around them would drown them."""
-    start = max(0, int(np.argmax(np.frombuffer(content, np.int8) < 0)) - 100)
-    words = dict.fromkeys(_WORD.findall(content[start : start + 2**20]))
-    return [word for word in words if not word.isascii()]
-
-
-def _likeliest_encoding(words: bytes) -> str:
-    """A table has few words to judge by, so the commonest code page gets a head start."""
-    import chardet
-
-    guesses = chardet.detect_all(
-        words, ignore_threshold=True, compat_names=False, include_encodings=ENCODINGS
-    )
-    scores = {guess["encoding"]: guess["confidence"] for guess in guesses if words}
-    scores[WESTERN] = 2 * scores.get(WESTERN, 0) + 0.01
-    return max(scores, key=scores.__getitem__) or WESTERN
 
 
 def _unreadable(path: Path) -> InputError:

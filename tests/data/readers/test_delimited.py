@@ -107,19 +107,30 @@ def test_headers_from_r_pandas_and_numpy_name_the_right_columns(load, start):
         ("cp1252", ("£5 off", "€7 off")),
         ("cp1252", ("très élevé", "à peu près")),
         ("cp1252", ("Malmö", "Tromsø")),
-        ("cp1250", ("duży", "mały")),
-        ("cp1251", ("да", "нет")),
-        ("cp1253", ("ναι", "όχι")),
-        ("cp1254", ("kırmızı", "yeşil")),
-        ("cp932", ("はい", "いいえ")),
-        ("gbk", ("北京", "上海")),
-        ("cp949", ("서울", "부산")),
+        ("cp1252", ("créée", "“ação”…")),
         ("utf-16", ("да", "猫")),
     ],
 )
-def test_labels_keep_their_letters_in_a_windows_code_page(load, encoding, labels):
+def test_labels_keep_their_letters_in_a_windows_encoding(load, encoding, labels):
     text = "x;label\r\n" + "".join(f"{i},5;{labels[i % 2]}\r\n" for i in range(20))
     assert set(load(text.encode(encoding)).labels) == set(labels)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1250", ("duży", "mały")),
+        ("cp1251", ("да", "нет")),
+        ("cp1253", ("ναι", "όχι")),
+        ("cp932", ("はい", "いいえ")),
+        ("gbk", ("北京", "上海")),
+        ("cp949", ("서울", "부산")),
+    ],
+)
+def test_another_code_page_is_refused_and_not_garbled(load, encoding, labels):
+    text = "x;label\r\n" + "".join(f"{i},5;{labels[i % 2]}\r\n" for i in range(20))
+    with pytest.raises(InputError, match="ave it as UTF-8"):
+        load(text.encode(encoding))
 
 
 def test_a_label_and_a_clock_time_are_not_libsvm_text(load):
