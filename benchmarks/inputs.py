@@ -20,7 +20,7 @@ def hold_out(X, y, rows=TEST_ROWS):
 
 
 def mnist(rows=None, test_rows=None):
-    data = Mnist().load()
+    data = Mnist(name="mnist").load()
     chosen = np.random.default_rng(0).choice(60_000, rows, replace=False) if rows else slice(None)
     return (
         data.train.X[chosen],

@@ -117,7 +117,9 @@ def _row(case, patient):
                 best = outcome
     ours = outcomes["svmlab"]
     if best is None:
-        return [case.name, _seconds(ours), *[""] * 7, "no peer"], True
+        held = ours.megabytes <= case.max_megabytes
+        alone = f"{ours.score:.4f}", "", f"{ours.megabytes:.0f}", "yes" if held else "NO"
+        return [case.name, _seconds(ours), "", "", "no peer", "", *alone], held
     ratio = best.seconds / ours.seconds
     fast = ratio >= case.floor if case.floor else ours.seconds <= best.seconds + SLACK_SECONDS
     excess = (

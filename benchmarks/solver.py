@@ -38,13 +38,14 @@ CASES = [
     Case("one-row predict", None, HEART, work="one row"),
     Case("unseen: shells", 1.5, partial(inputs.rings, 20_000), settings={"C": 10}),
     Case("unseen: embeddings", 1.5, partial(inputs.embeddings, 20_000), settings={"C": 3}),
-    # The support vectors' own Gram matrix would take over 10 GB.
+    # The support vectors' own Gram matrix would take over 10 GB. The peers take many minutes.
     Case(
         "200,000 noisy rows",
-        1.5,
+        None,
         partial(inputs.classes, 200_000, flip_y=0.2),
         settings={"cache_size": 500},
         max_megabytes=1000,
+        peers=(),
     ),
 ]
 

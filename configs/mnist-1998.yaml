@@ -2,7 +2,7 @@ format: 1
 group: textbook
 order: 12
 title: The 1998 polynomial SVMs, and virtual support vectors
-summary: The MNIST rows that the article quotes, and an SVM that beats LeNet-5
+summary: The 1998 rows, and an SVM that beats LeNet-5
 explanation: >
   A polynomial kernel on deskewed digits reaches the 1998 figure of 1.1%, knowing nothing else about
   pictures. Virtual support vectors add one fact, that a digit moved by a pixel is the same digit:

@@ -2,7 +2,7 @@ format: 1
 group: article
 order: 15
 title: What more digits buy and cost
-summary: Error, support vectors and time as the MNIST training set grows
+summary: Error, support vectors and time as MNIST grows
 explanation: >
   Ten times the images more than halves the error, and takes five times the support vectors.
   Prediction compares each image with every support vector, so it slows in step with them;

@@ -2,7 +2,7 @@ format: 1
 group: textbook
 order: 13
 title: Two claims about the MNIST tables
-summary: The article's validation set and its linear SVM's loss, measured
+summary: Two claims about the MNIST tables, measured
 explanation: >
   The article scores its grid on what it calls a validation set, which is part of the test set, and
   describes its linear SVM as hinge + L2, though the recipe uses the squared hinge. Both are

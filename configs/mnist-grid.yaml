@@ -2,7 +2,7 @@ format: 1
 group: article
 order: 13
 title: Choosing C and gamma on MNIST
-summary: A C x gamma grid for the RBF kernel, on 10,000 handwritten digits
+summary: A C x gamma grid on 10,000 handwritten digits
 explanation: >
   Gamma matters most: too small and the model is nearly linear, too large and almost every image
   becomes a support vector. C only has to be large enough. As in the article, the cells are scored
