@@ -1,6 +1,7 @@
 """The article's fifteen experiments as configured, against the same with `--solver sklearn`.
 
-The second takes about twenty minutes.
+The second takes about twenty minutes, so it is stopped at seven times the first, unless --patient
+is given.
 """
 
 import sys
@@ -20,16 +21,16 @@ def main() -> bool:
     names = [name for name, text in configs.items() if yaml.safe_load(text)["group"] == "article"]
     run = ("-m", "svmlab", "run", *names, "--force")
     ours, _ = time_python(*run)
-    theirs, output = time_python(*run, "--solver", "sklearn")
-    if "--show" in sys.argv:
-        print(output)
+    limit = None if "--patient" in sys.argv else (FLOOR + 1) * ours
+    theirs, output = time_python(*run, "--solver", "sklearn", limit=limit)
+    over = "" if output else ">"
     held = theirs / ours >= FLOOR
     table = Table("as configured", "--solver sklearn", "ratio", "floor", "held")
     table.title = f"The article's {len(names)} experiments"
     table.add_row(
         f"{ours:.0f} s",
-        f"{theirs:.0f} s",
-        f"{theirs / ours:.1f}x",
+        f"{over}{theirs:.0f} s",
+        f"{over}{theirs / ours:.1f}x",
         f"{FLOOR:g}x",
         "yes" if held else "NO",
     )
