@@ -174,8 +174,8 @@ def sweep(
             base = load(panel, lanes) + offsets[member]
             if dense:
                 at = 2 * lanes
-                for entry in range(start, stop):
-                    base = base + values[entry] * load(panel, at)
+                for cell in range(start, stop):
+                    base = base + values[cell] * load(panel, at)
                     at += lanes
             else:
                 # To and fro, so that each row starts on the panel rows still in the nearest cache.
@@ -191,8 +191,8 @@ def sweep(
                 panel_row_of[column] = 0
         else:
             for row in in_panel:
-                for k in range(targets.starts[row], targets.starts[row + 1]):
-                    panel_row_of[targets.columns[k]] = 0
+                for used in range(targets.starts[row], targets.starts[row + 1]):
+                    panel_row_of[targets.columns[used]] = 0
 
 
 @compiled_lean
