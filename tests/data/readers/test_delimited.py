@@ -40,7 +40,7 @@ SAVED = {
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "old mac": CLEAN.replace("\n", "\r"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "title": "Survey, 2024\n\n" + CLEAN,
     "padded title": "Survey,,\nRows,5,\n,,\n" + CLEAN,
     "title as wide as the table": "Survey, north, 2024\n" + CLEAN,
@@ -81,7 +81,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(load, content):
         (CLEAN.replace("7,Köln,", "#7,"), "row 4, has 2 cells where the table has 3"),
         ("b,a,label\n1,2\n3,4\n5,6\n", "row 2, has 2 cells where the table has 3"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not in a format"),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_a_faulty_file_gets_a_message_that_names_the_cause(load, content, message):
