@@ -70,7 +70,9 @@ def _restore(
             value = arrays[name].astype(object) if name == "feature_names_in_" else arrays[name]
             setattr(model, name, value if value.ndim else value.item())
     rows, width = map(int, header["shape"])
-    support, counts = (np.asarray(arrays[name], np.int32) for name in ("support", "counts"))
+    support, counts = (
+        arrays[name].astype(np.int32, casting="same_kind") for name in ("support", "counts")
+    )
     coefficients, intercepts = (
         np.array(arrays[name], float) for name in ("coefficients", "intercepts")
     )
