@@ -15,7 +15,7 @@ from svmlab.studies.common import grid_report
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, Json, Solver
 from svmlab.studies.common.scoring import FORMATS, KernelSvm, scores, try_model, warning
-from svmlab.studies.common.search import Cells, scale_gamma, score_cells
+from svmlab.studies.common.search import Cells, score_cells
 from svmlab.studies.common.splits import (
     Fold,
     FoldParameters,
@@ -26,6 +26,7 @@ from svmlab.studies.common.splits import (
     make_splits,
     subset,
 )
+from svmlab.svm.validation import resolve_gamma
 from svmlab.tables import Result, Table
 
 MAPS = True
@@ -156,7 +157,7 @@ def _describe(search: Search, _: Json) -> Json:
         "task": dataset.task,
         "folds": len(splits) or 1,
         "columns": X.shape[1],
-        "gamma_scale": scale_gamma(X),
+        "gamma_scale": resolve_gamma("scale", X),
         "has_unseen_test": bool(splits) and dataset.test is not None,
         "fit_options": list(dataset.fit_options),
         "notes": [*dataset.notes, *method],

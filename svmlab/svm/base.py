@@ -16,11 +16,11 @@ from svmlab.svm import storage, validation
 from svmlab.svm.crew import Crew, hire, spans
 from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
+from svmlab.svm.features import Features
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out
 from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Announcer, Callback
-from svmlab.svm.rows import Features
 from svmlab.svm.training import Machine, Solve, Task, train
 
 KernelChoice = str | Callable[[Any, Any], Any]

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from svmlab.svm import tiles
 from svmlab.svm.crew import Crew, spans
-from svmlab.svm.rows import CHUNK, Rows
+from svmlab.svm.features import CHUNK
+from svmlab.svm.rows import Rows
 from svmlab.svm.tiles import Activation
 
 BLAS_TILE = 1024  # Rows each way: enough for BLAS's full speed.

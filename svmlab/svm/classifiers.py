@@ -17,11 +17,11 @@ from svmlab.svm.base import KernelChoice, KernelMachine
 from svmlab.svm.crew import Crew
 from svmlab.svm.descent import Limits
 from svmlab.svm.expansion import Expansion
+from svmlab.svm.features import Features
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import ComputedMatrix, Matrices
 from svmlab.svm.programme import Programme, Solution
 from svmlab.svm.progress import Callback
-from svmlab.svm.rows import Features
 from svmlab.svm.small import SMALL
 from svmlab.svm.training import Machine, Solve, Task
 

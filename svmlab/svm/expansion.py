@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from svmlab.svm import pairs
 from svmlab.svm.crew import WORTH_SHARING, Crew, hire, spans
+from svmlab.svm.features import Features
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import ComputedMatrix, lay_out, rounding_scales
-from svmlab.svm.rows import Features, Rows
+from svmlab.svm.rows import Rows
 
 CHUNK_ENTRIES = 2**21  # The largest array that one task makes, whatever the number of rows.
 

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from svmlab.svm import smo, tiles
 from svmlab.svm.blocks import BLAS_TILE, FAR, Block, Destination
 from svmlab.svm.crew import Crew, spans
+from svmlab.svm.features import Features
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.rows import Features, Layout, Rows
+from svmlab.svm.rows import Layout, Rows
 from svmlab.svm.tiles import Activation
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)

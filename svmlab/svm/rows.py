@@ -1,19 +1,16 @@
 """Feature rows, laid out for whichever way computes their kernel values faster."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike, NDArray
 
+from svmlab.svm.features import CHUNK, Features, chunks
 from svmlab.svm.tiles import Packed
-
-Features = Any  # A 2-D float array, or a CSR matrix with no duplicate entries.
 
 NARROW = 48  # Up to this many dense columns, our fused loop beats a BLAS product.
 SPARSE = 0.3  # So it does up to this share of non-zero features.
-CHUNK = 2**20  # Entries converted at a time, to keep temporaries small.
 
 
 @dataclass(frozen=True)
@@ -110,13 +107,6 @@ class Rows:
     def _centred(self, X: NDArray, dtype: DTypeLike) -> NDArray:
         origin = self.layout.origin
         return np.asarray(X if origin is None else X - origin, dtype)
-
-
-def chunks(X: Features) -> list[Features]:
-    step = max(1, CHUNK * X.shape[0] // max(1, X.size))
-    if step >= X.shape[0]:
-        return [X]
-    return [X[start : start + step] for start in range(0, X.shape[0], step)]
 
 
 def _squared_lengths(X: sp.csr_array) -> NDArray:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from svmlab.svm.rows import Features, chunks
+from svmlab.svm.features import Features, chunks
 
 MOST_CLASSES = 1000
 FEATURE_CHECKS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}

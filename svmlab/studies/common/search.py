@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.exceptions import FitFailedWarning
 
-from svmlab.data.dataset import Features, Task
+from svmlab.data.dataset import Task
 from svmlab.errors import InputError
 from svmlab.studies.common.protocol import Solver
 from svmlab.studies.common.scoring import KernelSvm, loss, try_model
@@ -83,10 +83,3 @@ def _score_together(
             template, X, y, C=C, gamma=gamma, cv=[split], scoring=lambda *pair: -loss(task, *pair)
         )
     return Cells(-found.scores * fold.spread, found.n_support, found.converged)
-
-
-def scale_gamma(X: Features) -> float:
-    """What gamma="scale" means: 1 / (columns · variance of all entries)."""
-    squares = X.multiply(X).mean() if sparse.issparse(X) else None
-    variance = X.var(dtype=float) if squares is None else squares - X.mean() ** 2
-    return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0

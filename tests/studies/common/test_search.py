@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from scipy import sparse
 
 from svmlab.errors import InputError
-from svmlab.studies.common.search import Cells, scale_gamma
+from svmlab.studies.common.search import Cells
 
 
 def cells(losses, converged=True):
@@ -26,9 +25,3 @@ def test_a_cell_that_did_not_converge_wins_only_if_none_did():
 def test_a_grid_of_failures_is_explained():
     with pytest.raises(InputError, match="Every cell"):
         cells([[[np.nan]]], False).best()
-
-
-@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
-def test_scale_gamma(form):
-    assert scale_gamma(form([[0.0, 4], [4, 0]])) == pytest.approx(1 / 8)
-    assert scale_gamma(form([[0.0, 0], [0, 0]])) == 1
