@@ -1,8 +1,8 @@
-"""What the five estimators share: from checked input to machines, and back to attributes."""
+"""What the five estimators share: scikit-learn's checks on the way in, and its attributes."""
 
 import warnings
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,22 +13,21 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmlab.svm import storage, validation
-from svmlab.svm.crew import Crew, hire, spans
-from svmlab.svm.descent import Limits
+from svmlab.svm.crew import spans
 from svmlab.svm.expansion import Expansion
-from svmlab.svm.features import Features
-from svmlab.svm.kernels import Kernel
-from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, lay_out
-from svmlab.svm.programme import Programme, Solution
+from svmlab.svm.features import Features, canonical
 from svmlab.svm.progress import Announcer, Callback
-from svmlab.svm.training import Machine, Solve, Task, train
+from svmlab.svm.settings import Formulation, Settings
+from svmlab.svm.tasks import Tasks
+from svmlab.svm.training import Fit, train
 
 KernelChoice = str | Callable[[Any, Any], Any]
 
 
 class KernelMachine(BaseEstimator):
-    """A subclass says how targets become tasks, and how a task becomes a programme."""
+    """A subclass names its formulation, and says how its targets become tasks."""
 
+    _formulation: ClassVar[Formulation]
     kernel: KernelChoice
     degree: int
     gamma: str | float
@@ -41,57 +40,29 @@ class KernelMachine(BaseEstimator):
     warm_start: bool
     callback: Callback | None
 
-    _stall_advice = "Scale the features (for example with StandardScaler), or lower C."
-
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments unchanged, as scikit-learn requires."""
         for name, value in arguments.items():
             if name != "self":
                 setattr(self, name, value)
 
-    def _programme(self, task: Task) -> Programme:
+    def _tasks(self, y: Any, weights: NDArray) -> Tasks:
         raise NotImplementedError
-
-    def _encode(self, y: Any, weights: NDArray) -> tuple[NDArray, NDArray]:
-        """Targets as numbers, and the final weight of each row."""
-        return np.asarray(y, np.float64), weights
-
-    def _tasks(self, rows: NDArray, targets: NDArray, weights: NDArray) -> list[Callable[[], Task]]:
-        return [lambda: Task(rows, targets[rows], weights[rows])]
-
-    def _batches(self, targets: NDArray) -> list[NDArray]:
-        """Groups of machines so small that each group is best solved in one call."""
-        return []
-
-    def _unopposed(self, task: Task) -> Machine | None:
-        """The machine for a task that needs no solving."""
-        return None
-
-    def _start(self, programme: Programme, coefficients: NDArray) -> NDArray:
-        """An earlier fit's coefficients on the programme's scale."""
-        return coefficients
-
-    def _finish(self, solution: Solution, again: Solve, limits: Limits) -> Solution:
-        """The solution on the model's scale."""
-        return solution
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. `sample_weight` multiplies each row's C; a weight of 0 leaves it out."""
-        validation.check_parameters(self)
+        settings = Settings.of(self._formulation, vars(self))
         previous = getattr(self, "_expansion", None) if self.warm_start else None
         self.__dict__.pop("_expansion", None)  # A failed fit must not leave half of each model.
         X, y = self._check_training_data(X, y)
         count = X.shape[0]
-        targets, weights = self._encode(y, validation.check_weights(sample_weight, count))
-        tasks = self._tasks(np.flatnonzero(weights), targets, weights)
+        tasks = self._tasks(y, validation.check_weights(sample_weight, count))
         if previous and (self.shape_fit_[0] != count or len(previous.intercepts) != len(tasks)):
             previous = None
-        kernel = self._kernel_for(X)
-        with hire() as crew:
-            matrices = self._matrices(X, kernel, targets, crew)
-            machines = train(self, tasks, self._batches(targets), matrices, previous, crew)
-        self._adopt(self._expand(machines, kernel, X, targets), X.shape)
-        self._certify(machines)
+        announce = Announcer(self.callback, self.verbose) if self.callback or self.verbose else None
+        fit = train(settings, X, tasks, previous, announce)
+        self._adopt(fit.expansion, X.shape)
+        self._certify(fit, settings)
         return self
 
     def _check_training_data(self, X: Any, y: Any) -> tuple[Features, Any]:
@@ -108,7 +79,7 @@ class KernelMachine(BaseEstimator):
             del self.n_features_in_  # That was the kernel matrix's width.
         if self._is_precomputed and X.shape[0] != X.shape[1]:
             raise ValueError(f"A precomputed kernel must be a square matrix; got shape {X.shape}.")
-        return validation.canonical(X), y
+        return canonical(X), y
 
     @property
     def _is_precomputed(self) -> bool:
@@ -119,59 +90,13 @@ class KernelMachine(BaseEstimator):
         values = self.kernel(X, Z)
         return check_array(values.toarray() if sp.issparse(values) else values, input_name="kernel")
 
-    def _kernel_for(self, X: Features) -> Kernel | None:
-        if self._is_precomputed:
-            return None
-        gamma = 1.0 if self.kernel == "linear" else validation.resolve_gamma(self.gamma, X)
-        name: Any = self.kernel
-        return Kernel(name, gamma, int(self.degree), float(self.coef0))
-
-    def _matrices(
-        self, X: Features, kernel: Kernel | None, targets: NDArray, crew: Crew
-    ) -> Matrices:
-        if kernel is None:
-            return Matrices(
-                StoredMatrix(np.ascontiguousarray(X), np.arange(len(X)), np.zeros(len(X)))
-            )
-        rows = lay_out(X, kernel)
-        exact = ComputedMatrix(kernel, rows, rows)
-        return Matrices(exact, exact.in_single())
-
-    def _limits(self, sharers: int) -> Limits:
-        memory = float(self.cache_size) * 2**20 / sharers
-        return Limits(float(self.tol), int(self.max_iter), memory, bool(self.shrinking))
-
-    def _expand(
-        self, machines: list[Machine], kernel: Kernel | None, X: Features, targets: NDArray
-    ) -> Expansion:
-        support, counts, coefficients = self._arrange(machines, targets)
-        vectors = np.empty((0, 0)) if kernel is None else X[support].astype(np.float64, copy=False)
-        intercepts = np.array([machine.intercept for machine in machines])
-        if not (np.isfinite(coefficients).all() and np.isfinite(intercepts).all()):
-            raise ValueError(f"The solution is too large for float64. {self._stall_advice}")
-        return Expansion(
-            kernel,
-            support.astype(np.int32),
-            vectors,
-            counts.astype(np.int32),
-            coefficients,
-            intercepts,
-        )
-
-    def _arrange(
-        self, machines: list[Machine], targets: NDArray
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        """Support rows, their count by class, and their coefficients, as `Expansion` has them."""
-        (machine,) = machines
-        return machine.rows, np.array([len(machine.rows)]), machine.coefficients[None]
-
     def _adopt(self, expansion: Expansion, shape: tuple[int, int]) -> None:
         self._expansion, self.shape_fit_ = expansion, shape
         self.support_, self.support_vectors_ = expansion.support, expansion.vectors
         self.n_support_ = expansion.counts
         self.gamma_ = expansion.kernel.gamma if expansion.kernel else 0.0
         self.intercept_ = self._sign * expansion.intercepts
-        self.dual_coef_: Any = self._sign * expansion.coefficients
+        self.dual_coef_: Any = np.multiply(self._sign, expansion.coefficients, order="C")
         if sp.issparse(expansion.vectors):
             self.dual_coef_ = type(expansion.vectors)(self.dual_coef_)
 
@@ -183,21 +108,22 @@ class KernelMachine(BaseEstimator):
     def _per_machine(self, values: NDArray) -> Any:
         return values.item()
 
-    def _certify(self, machines: list[Machine]) -> None:
-        *_, objectives, gaps, violations, steps, statuses = zip(*machines, strict=True)
-        self.dual_objective_ = self._per_machine(np.array(objectives))
-        self.duality_gap_ = self._per_machine(np.array(gaps))
-        self.kkt_violation_ = self._per_machine(np.array(violations))
-        self.n_iter_ = self._per_machine(np.array(steps))
-        self.status_ = next((status for status in statuses if status != "converged"), "converged")
+    def _certify(self, fit: Fit, settings: Settings) -> None:
+        found = fit.certificates
+        self.dual_objective_ = self._per_machine(found["objective"].copy())
+        self.duality_gap_ = self._per_machine(found["gap"].copy())
+        self.kkt_violation_ = self._per_machine(found["violation"].copy())
+        self.n_iter_ = self._per_machine(found["steps"].copy())
+        self.status_ = fit.status
         self.fit_status_ = int(self.status_ != "converged")
-        outcome = f"{self.status_} after {sum(steps):,} steps, KKT violation {max(violations):.2g}"
+        steps, violation = found["steps"].sum(), found["violation"].max()
+        outcome = f"{self.status_} after {steps:,} steps, KKT violation {violation:.2g}"
         if self.verbose:
             Announcer.say(outcome)
         if self.fit_status_:
             cause = "Raise max_iter. " if self.status_ == "max_iter" and self.max_iter >= 0 else ""
             message = f"The solver did not reach tol={self.tol:g} ({outcome}). {cause}"
-            warnings.warn(message + self._stall_advice, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message + settings.advice, ConvergenceWarning, stacklevel=3)
 
     def _apply(self, X: Any, compute: Callable[[Expansion, Features], NDArray]) -> NDArray:
         """Check X against the fit, and compute on it."""
@@ -207,7 +133,7 @@ class KernelMachine(BaseEstimator):
             if self._is_precomputed:
                 checks["accept_sparse"] = False
             X = validate_data(self, X, reset=False, **checks)
-            return compute(self._expansion, validation.canonical(X))
+            return compute(self._expansion, canonical(X))
         count, step = X.shape[0] if hasattr(X, "shape") else len(X), 2**24 // self.shape_fit_[0] + 1
         parts = [X] if count <= step else (X[part] for part in spans(count, step))
         blocks = (self._call_kernel(part, self._training_input) for part in parts)
@@ -225,7 +151,11 @@ class KernelMachine(BaseEstimator):
     def to_arrays(self) -> dict[str, NDArray]:
         """The fitted model as plain arrays, which `from_arrays` restores without pickle."""
         check_is_fitted(self)
-        return storage.to_arrays(self)
+        attributes = {
+            name: getattr(self, name) for name in storage.ATTRIBUTES if hasattr(self, name)
+        }
+        model = self._formulation, self.get_params(), self.shape_fit_, self._expansion, attributes
+        return storage.to_arrays(storage.Stored(*model))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_expansion")

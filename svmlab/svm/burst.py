@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from svmlab.svm.compiled import inline, inner
 from svmlab.svm.kkt import GROUPS, Variables
+from svmlab.svm.lazy import Lazy, diagonal_entry, row_in
 
 SNAP = 1 - 1e-12  # A step this near a bound takes it, and leaves no crumb of a support vector.
 FLAT = np.float32(1e-30)  # Stands in for a curvature ≤ 0: the step then runs to a bound.
@@ -26,14 +27,24 @@ VALUE = ~INDEX
 
 @inline
 def _load_distances(
-    distances: NDArray, i: int, gram: NDArray, slots: NDArray, diagonal: NDArray, unit: float
-) -> None:
-    row, own, scale = slots[i], diagonal[i], gram.dtype.type(1 / unit)
+    distances: NDArray,
+    i: int,
+    gram: NDArray,
+    row: int,
+    slots: NDArray,
+    diagonal: NDArray,
+    unit: float,
+) -> bool:
+    """False if the kernel's row could not be had."""
+    if row < 0:
+        return False
+    own, scale = diagonal[i], gram.dtype.type(1 / unit)
     for k in range(len(slots)):
         shared = gram[row, slots[k]]
         distances[i, k] = ((own - shared) + (diagonal[k] - shared)) * scale
     for k in range(len(slots), distances.shape[1]):
         distances[i, k] = 1
+    return True
 
 
 @inline
@@ -85,6 +96,7 @@ def burst(
     tol: float,
     limit: int,
     scratch: NDArray,
+    lazy: Lazy | None,
 ) -> int:
     """Take up to `limit` steps on the chosen variables. Changes β, but not the gradient."""
     beta, gradient, lower, upper, group = variables
@@ -99,7 +111,7 @@ def burst(
     local_slots, diagonal = np.empty(size, np.uint32), np.empty(size, gram.dtype)
     unit = 0.0
     for k, v in enumerate(chosen):
-        local_slots[k], diagonal[k] = slots[v], gram[slots[v], slots[v]]
+        local_slots[k], diagonal[k] = slots[v], diagonal_entry(gram, slots[v], lazy)
         unit = max(unit, abs(diagonal[k]))
         heights[k] = (gradient[v] - top[group[v]]) / gap
         can_fall[group[v], k] = VALUE * (beta[v] > lower[v])
@@ -114,16 +126,20 @@ def burst(
     i, steps, idle = anchors[side], 0, 0
     while steps < limit and idle < turns:
         if not loaded[i]:
-            _load_distances(distances, i, gram, local_slots, diagonal, unit)
-            loaded[i] = True
+            row = row_in(gram, slots[chosen[i]], lazy)
+            loaded[i] = _load_distances(distances, i, gram, row, local_slots, diagonal, unit)
+            if not loaded[i]:
+                break
         j, widest = _best_partner(distances, i, heights, can_rise, side)
         step = 0.0
         if widest * gap <= tol:
             j, idle = i, idle + 1
         else:
             if not loaded[j]:
-                _load_distances(distances, j, gram, local_slots, diagonal, unit)
-                loaded[j] = True
+                row = row_in(gram, slots[chosen[j]], lazy)
+                loaded[j] = _load_distances(distances, j, gram, row, local_slots, diagonal, unit)
+                if not loaded[j]:
+                    break
             # δ = (gᵢ − gⱼ) / Dᵢⱼ, unless a bound comes first. Bounds are then met exactly.
             u, v = chosen[i], chosen[j]
             fall, rise = beta[u] - lower[u], upper[v] - beta[v]

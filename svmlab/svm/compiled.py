@@ -1,5 +1,6 @@
 """Numba compilation, cached on disk outside the package."""
 
+import pickle
 import sys
 import threading
 import time
@@ -12,16 +13,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import event, runtime
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 from svmlab.svm import clock
 
 config: Any = numba.config
 njit: Any = numba.njit
 
-_CALLED_FROM_ELSEWHERE = ("compiled", "lanes", "kkt", "burst")
+_KNOWN_INTERNALS = hasattr(FunctionCache, "_load_overload") and hasattr(runtime, "rtsys")
+_CALLED_FROM_ELSEWHERE = ("compiled", "lanes", "tiles", "lazy", "kkt", "burst", "smo", "precision")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,10 +54,17 @@ class _QuickCache(FunctionCache):
     only the allocator. On a miss, the compiler still readies itself."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with suppress(OSError):
+        runtime.rtsys.initialize(target_context)
+        try:
             return self._load_overload(sig, target_context)
+        except (OSError, EOFError, pickle.UnpicklingError):  # As a power cut may leave a file.
+            with suppress(OSError):
+                self.flush()
         return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # On a full disk, the next process compiles again.
+            super().save_overload(sig, data)
 
 
 def compiled(function: Function, **options: bool) -> Function:
@@ -65,7 +73,7 @@ def compiled(function: Function, **options: bool) -> Function:
     users_choice = config.CACHE_DIR
     config.CACHE_DIR = str(_cache_folder())
     with suppress(RuntimeError):  # No folder is writable, so each process compiles.
-        if hasattr(dispatcher, "_cache") and hasattr(FunctionCache, "_load_overload"):
+        if hasattr(dispatcher, "_cache") and _KNOWN_INTERNALS:
             dispatcher._cache = _QuickCache(function)
         else:  # Numba has changed those internals, so take its public, slower way.
             dispatcher.enable_caching()
@@ -87,6 +95,16 @@ def inner(function: Function) -> Function:
     return cast(Function, njit(**UNWRAPPED, **OPTIONS)(function))
 
 
+def inner_lean(function: Function) -> Function:
+    return cast(Function, njit(**LEAN, **UNWRAPPED, **OPTIONS)(function))
+
+
+def reordering(function: Function) -> Function:
+    """An `inline` function whose sum may be split among vector lanes, the same way each time."""
+    options = OPTIONS | {"fastmath": OPTIONS["fastmath"] | {"reassoc"}}
+    return cast(Function, njit(forceinline=True, **LEAN, **UNWRAPPED, **options)(function))
+
+
 def inline(function: Function) -> Function:
     """A lean `inner` function, for the body of a hot loop."""
     return cast(Function, njit(forceinline=True, **LEAN, **UNWRAPPED, **OPTIONS)(function))
@@ -100,7 +118,10 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("svmlab."):
             self.said = True
-            print("svmlab: compiling the solver for this machine (once only)", file=sys.stderr)
+            print(
+                "svmlab: compiling the solver for this kind of work (kept for later)",
+                file=sys.stderr,
+            )
 
     def on_end(self, ended: Any) -> None:
         pass

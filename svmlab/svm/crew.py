@@ -1,13 +1,14 @@
 """The threads of one fit or prediction."""
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -43,12 +44,24 @@ class Crew:
             raise CancelledError
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        def checked(item: Item) -> Outcome:
-            self.check()
-            return task(item)
+        """The caller's thread works too, so short tasks never wait for another to wake."""
+        waiting, outcomes = deque(enumerate(items)), {}
 
-        shared = self._pool is not None and len(items) > 1
-        return list((self._pool.map if self._pool and shared else map)(checked, items))
+        def work() -> None:
+            try:
+                while job := _next(waiting):
+                    self.check()
+                    outcomes[job[0]] = task(job[1])
+            finally:
+                waiting.clear()  # After a failure, the others start nothing more.
+
+        others = range(min(self.size, len(items)) - 1)
+        helpers = [self._pool.submit(work) for _ in others] if self._pool else []
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [outcomes[place] for place in range(len(items))]
 
     def split(self, length: int, cost: float, longest: int | None = None) -> list[slice]:
         """Cut `length` rows, which cost `cost` in all, into even tasks of whole panels."""
@@ -59,28 +72,50 @@ class Crew:
         return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
+def _next(waiting: deque[tuple[int, Item]]) -> tuple[int, Item] | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 def spans(length: int, step: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
 @cache
+def _pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@cache
 def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+    return _pools().select(user_api="blas")
+
+
+def _size_without_blas() -> int:
+    """threadpoolctl cannot see Apple's Accelerate. It and joblib still limit OpenMP."""
+    from joblib import cpu_count
+
+    limits = [pool.num_threads for pool in _pools().select(user_api="openmp").lib_controllers]
+    if (asked := os.environ.get("VECLIB_MAXIMUM_THREADS", "")).isdecimal():
+        limits.append(int(asked))
+    return max(1, min([cpu_count(), *limits]))
 
 
 @contextmanager
 def hire() -> Iterator[Crew]:
     """Take over BLAS's thread allowance, which is what threadpoolctl and joblib limit.
 
-    BLAS runs on one thread meanwhile, so a second fit in this process gets a crew of one.
+    BLAS runs on one thread meanwhile, so that its threads and ours do not multiply.
     """
     with ExitStack() as stack:
         with _claim:
             size = min((pool.num_threads for pool in _blas().lib_controllers), default=0)
             if size > 1:
                 stack.enter_context(_blas().limit(limits=1))
-        size = size or cpu_count()  # Apple's Accelerate does not tell.
+        size = size or _size_without_blas()
         stopped = threading.Event()
-        pool = stack.enter_context(ThreadPoolExecutor(size)) if size > 1 else None
+        pool = stack.enter_context(ThreadPoolExecutor(size - 1)) if size > 1 else None
         stack.callback(stopped.set)
         yield Crew(size, pool, stopped)

@@ -19,6 +19,7 @@ from svmlab.svm.matrix import ComputedMatrix, lay_out, rounding_scales
 from svmlab.svm.rows import Rows
 
 CHUNK_ENTRIES = 2**21  # The largest array that one task makes, whatever the number of rows.
+ONE_BLOCK = 2**20  # Up to this many kernel values, a call for each class would cost more than they.
 
 
 @dataclass(eq=False)
@@ -92,6 +93,7 @@ class Expansion:
         count = X.shape[0]
         terms = X.shape[1] if self._basis and not self._basis.layout.sparse else X.size / count
         work = len(self.support) * (2 + 0.05 * terms) if self._basis else terms
+        work = work if self.kernel else len(self.support) * len(self.coefficients)
         cost = count * (work + 10 * len(self.intercepts))
         longest = min(8192, CHUNK_ENTRIES // int(max(terms, 2 * len(self.intercepts))) + 1)
         with hire() if cost > WORTH_SHARING else nullcontext(Crew()) as crew:
@@ -103,16 +105,14 @@ class Expansion:
 
     def _winners(self, X: Features, crew: Crew) -> NDArray:
         classes = len(self.counts)
-        rough = self._matrix(X).in_single() if self._basis and X.shape[0] > 16 else None
+        # Checking the votes costs more than float32 saves, unless the kernel is most of the work.
+        pays = self._basis and len(self.support) * self._basis.terms > 50 * len(self.intercepts)
+        rough = self._matrix(X).in_single() if pays and X.shape[0] > 16 else None
         if rough is None:
             return pairs.winners(self._exact(X, crew), classes)
         values = self._expand(rough, crew)
-        errors = (
-            2
-            * rough.worst_rounding_in_single
-            * self._rounding
-            * rounding_scales(rough.kernel, rough.targets)
-        )
+        scales = rounding_scales(rough.kernel, rough.targets)
+        errors = self._rounding * (1.5 * rough.worst_rounding_in_single * scales)
         again = np.flatnonzero(pairs.unsettled(values, errors, classes))
         if len(again):
             values[:, again] = self._exact(X[again], crew)
@@ -138,6 +138,11 @@ class Expansion:
 
     def _expand(self, matrix: ComputedMatrix, crew: Crew) -> NDArray:
         rows, members = np.arange(matrix.targets.count), np.arange(len(self.support))
+
+        if len(self.coefficients) > 1 and len(members) * len(rows) <= ONE_BLOCK:
+            block = matrix.block(members, rows, crew)
+            sums = self._total(lambda part: self.coefficients[:, part] @ block[part])
+            return sums + self.intercepts[:, None]
 
         def share(part: slice) -> NDArray:
             if len(self.coefficients) == 1:

@@ -15,4 +15,11 @@ ESTIMATORS = {kind.__name__: kind for kind in (SVC, NuSVC, SVR, NuSVR, OneClassS
 
 def from_arrays(arrays: Mapping[str, NDArray]) -> Any:
     """Restore the model whose `to_arrays` gave these. Raises ValueError if they are damaged."""
-    return storage.from_arrays(arrays, ESTIMATORS)
+    formulation, parameters, shape, expansion, attributes = storage.from_arrays(arrays)
+    try:
+        model: Any = ESTIMATORS[formulation](**parameters)
+    except TypeError as error:
+        raise storage.damaged(error) from error
+    vars(model).update(attributes, n_features_in_=shape[1])
+    model._adopt(expansion, shape)
+    return model

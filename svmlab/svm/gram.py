@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.crew import Crew
-from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
+from svmlab.svm.matrix import ComputedMatrix, Matrix, StoredMatrix
 
 
 class WorkingGram:
     """K among the rows of the working set, in at most `memory` bytes."""
 
-    def __init__(self, matrix: ComputedMatrix | StoredMatrix, memory: float, crew: Crew) -> None:
+    def __init__(self, matrix: Matrix, memory: float, crew: Crew) -> None:
         self._matrix, self._crew = matrix, crew
         self._entries = max(memory / matrix.dtype.itemsize, 64**2)
         self._rows = np.empty(0, np.int64)

@@ -7,7 +7,7 @@ every gamma; and each C starts from the solution for the one below it.
 import warnings
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -18,19 +18,16 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import r2_score
 from sklearn.model_selection import check_cv
 
-from svmlab.svm import pairs, validation
+from svmlab.svm import pairs
 from svmlab.svm.base import KernelMachine
 from svmlab.svm.crew import Crew, hire
-from svmlab.svm.formulations import LARGEST_C
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.matrix import (
-    Matrices,
-    lay_out,
-)
-from svmlab.svm.programme import Programme
+from svmlab.svm.matrix import Matrices, lay_out
+from svmlab.svm.path import Stage, follow
+from svmlab.svm.quick import SMALL
+from svmlab.svm.settings import Settings
 from svmlab.svm.sharing import SharedMatrices
-from svmlab.svm.solver import solve
-from svmlab.svm.training import Machine, Task
+from svmlab.svm.tasks import BATCH_ROWS, Tasks
 
 Scoring = Callable[[NDArray, NDArray], float]
 
@@ -47,12 +44,26 @@ class GridScores:
 
     @property
     def best(self) -> tuple[float, float | str]:
-        """The (C, gamma) with the best mean score. A tie goes to the smaller C."""
-        if np.isnan(self.scores).any(axis=2).all():
-            raise ValueError("Every cell failed. Scale the features, or lower gamma or degree.")
-        means = np.nan_to_num(self.scores.mean(axis=2), nan=-np.inf)
-        row, column = min(np.argwhere(means == means.max()), key=lambda cell: self.C[cell[0]])
+        """The (C, gamma) of `best_cell`."""
+        row, column = best_cell(self.scores, self.converged, np.argsort(self.C, kind="stable"))
         return self.C[row], self.gamma[column]
+
+
+def best_cell(scores: NDArray, converged: NDArray, rows: NDArray) -> tuple[int, int]:
+    """The cell with the best mean score. One that did not converge wins only if none did.
+
+    A tie goes to the earliest of `rows`, and then to the earliest column.
+    """
+    # Rounded, so that the order in which folds are added cannot break a tie.
+    means = scores.mean(axis=2).astype(np.float32)
+    for candidates in (np.where(converged.all(axis=2), means, np.nan), means):
+        if not np.isnan(candidates).all():
+            row, column = np.unravel_index(np.nanargmax(candidates[rows]), means.shape)
+            return int(rows[row]), int(column)
+    raise ValueError(
+        "Every cell failed, which happens when the kernel overflows. "
+        "Scale the features, or lower gamma or degree."
+    )
 
 
 def cross_validate_grid(
@@ -81,7 +92,8 @@ def cross_validate_grid(
         raise ValueError("A grid needs at least one C and one gamma.")
     for name, values in (("C", C), ("gamma", gamma), ("cache_size", [cache_size])):
         for value in values:
-            validation.check_parameters(_with(model, **{name: value}))
+            Settings.of(model._formulation, vars(model) | {name: value})
+    settings = Settings.of(model._formulation, vars(model))
     X, y = model._check_training_data(X, y)
     splits = check_cv(cv, y, classifier=is_classifier(model)).split(X, y)
     everyone = np.arange(len(y))
@@ -91,7 +103,7 @@ def cross_validate_grid(
     trains = np.zeros(len(y), bool)
     trains[np.concatenate([train for train, _ in splits])] = True
     order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
-    folds = [_Fold.of(model, y, train, test, C, scoring) for train, test in splits]
+    folds = [_Fold.of(model, y, train, test, scoring) for train, test in splits]
 
     shape = (len(C), len(gamma), len(folds))
     grid = GridScores(
@@ -100,13 +112,14 @@ def cross_validate_grid(
     # "scale" depends on the training rows, so each fold may have a kernel of its own.
     cells: dict[Kernel, list[tuple[int, int]]] = {}
     for (column, value), (number, fold) in product(enumerate(gamma), enumerate(folds)):
-        kernel = _with(model, gamma=value)._kernel_for(X[fold.train] if value == "scale" else X)
+        kernel = replace(settings, gamma=value).kernel_for(X[fold.train] if value == "scale" else X)
+        assert kernel
         cells.setdefault(kernel, []).append((column, number))
     with hire() as crew:
         shared = SharedMatrices(lay_out(X, next(iter(cells))), order, int(trains.sum()), cache_size)
-        # With too few machines to keep the threads busy, each thread takes a gamma.
-        machines = len(folds) * len(folds[0].tasks)
-        apart = machines < 2 * crew.size and len(cells) > 1 and not 1 <= shared.room < crew.size
+        # With too few batches to keep the threads busy, each thread takes a gamma.
+        jobs = sum(len(fold.batches) for fold in folds)
+        apart = jobs < 2 * crew.size and len(cells) > 1 and not 1 <= shared.room < crew.size
         outer, inner = (crew, crew.alone()) if apart else (crew.alone(), crew)
         if len(cells) > outer.size and shared.room >= outer.size + 1:
             shared.keep_base(min(cells, key=lambda kernel: kernel.gamma), crew)
@@ -118,7 +131,8 @@ def cross_validate_grid(
             except ValueError as error:  # The kernel overflows, and its cells stay NaN.
                 warnings.warn(str(error), FitFailedWarning, stacklevel=2)
                 return
-            outcomes = _evaluate([folds[number] for number in numbers], matrices, crew.size, inner)
+            shares = replace(settings, cache_size=settings.cache_size / crew.size)
+            outcomes = _evaluate([folds[number] for number in numbers], shares, C, matrices, inner)
             for column, number in cells[kernel]:
                 cell = slice(None), column, number
                 grid.scores[cell], grid.n_support[cell], grid.converged[cell] = zip(
@@ -129,21 +143,14 @@ def cross_validate_grid(
     return grid
 
 
-def _with(model: KernelMachine, **parameters: Any) -> Any:
-    """A changed copy, far quicker than `clone` and `set_params`."""
-    changed = copy(model)
-    changed.__dict__.update(parameters)
-    return changed
-
-
 @dataclass(frozen=True)
 class _Fold:
     model: Any
     train: NDArray
     test: NDArray
     truth: NDArray
-    tasks: list[Callable[[], Task]]
-    C: Sequence[float]
+    tasks: Tasks
+    batches: list[NDArray]
     scoring: Scoring
 
     @classmethod
@@ -153,76 +160,60 @@ class _Fold:
         y: NDArray,
         train: NDArray,
         test: NDArray,
-        C: Sequence[float],
         scoring: Scoring | None,
     ) -> "_Fold":
         model = copy(model)
-        encoded, weights = model._encode(y[train], np.ones(len(train)))
-        targets = np.zeros(len(y), encoded.dtype)
-        targets[train] = encoded
-        weights = np.bincount(train, weights, len(y))  # A row drawn twice weighs double.
-        tasks = model._tasks(np.flatnonzero(weights), targets, weights)
+        own = model._tasks(y[train], np.ones(len(train)))
+        targets = np.zeros(len(y), own.targets.dtype)
+        targets[train] = own.targets
+        weights = np.bincount(train, own.weights, len(y))  # A row drawn twice weighs double.
+        tasks = Tasks(targets, weights, own.classes)
         default = _accuracy if is_classifier(model) else r2_score
-        return cls(model, train, test, y[test], tasks, C, scoring or default)
+        # A batch is solved to the end, so large machines go in small ones to keep the threads even.
+        rows = 2 * BATCH_ROWS if tasks.sizes.mean() <= SMALL else BATCH_ROWS // 4
+        batches = tasks.batches(tasks.contested, 1, rows)
+        return cls(model, train, test, y[test], tasks, batches, scoring or default)
 
-    def path(
-        self, index: int, matrices: Matrices, sharers: int, crew: Crew
-    ) -> dict[float, tuple[Machine, NDArray]]:
-        """One machine at each C, with its decision values on the test rows."""
-        task, limits = self.tasks[index](), self.model._limits(sharers)
-        outcomes, last = {}, None
-        for C in sorted(set(self.C)):
-            matrix = matrices.exact
-            if not (machine := self.model._unopposed(task)):
-                programme = _with(self.model, C=C)._programme(task)
-                if last:
-                    programme = _continued(programme, *last, C)
-                solution = solve(programme, matrices, crew, None, limits, None)
-                machine, last = Machine.of(programme, solution), (programme, solution.beta, C)
-                matrix = matrices.rough if matrices.rough and solution.rough else matrix
-            values = matrix.product(machine.coefficients, machine.rows, self.test, crew)
-            outcomes[C] = machine, values + machine.intercept
-        return outcomes
+    def follow(
+        self, batch: NDArray, settings: Settings, C: Sequence[float], matrices: Matrices, crew: Crew
+    ) -> dict[float, Stage]:
+        """Where only votes count, only signs are kept: there may be thousands of machines."""
+        stages = follow(settings, self.tasks.take(batch), C, matrices, self.test, crew)
+        signs = is_classifier(self.model) and not self.model.break_ties
+        return {at: s._replace(values=s.values > 0) if signs else s for at, s in stages}
 
-    def score(self, outcomes: list[tuple[Machine, NDArray]]) -> tuple[float, int, bool]:
-        machines, values = zip(*outcomes, strict=True)
+    def score(self, stages: list[Stage]) -> tuple[float, int, bool]:
+        """The score, the support vectors and whether all converged, from each batch's stage."""
+        walkovers, classes = self.tasks.walkovers[:, None], self.tasks.classes
+        signs = stages and stages[0].values.dtype == bool
+        values = (walkovers > 0 if signs else walkovers).repeat(len(self.test), axis=1)
+        used = np.zeros(len(self.tasks.targets), bool)
+        for batch, stage in zip(self.batches, stages, strict=True):
+            values[batch], used[stage.support] = stage.values, True
         predictions = values[0]
-        if is_classifier(self.model):
-            classes = self.model.classes_
+        if classes > 1:
             elect = pairs.tie_breakers if self.model.break_ties else pairs.winners
-            predictions = classes[elect(np.array(values), len(classes))]
-        support = int(np.count_nonzero(np.bincount(np.concatenate([m.rows for m in machines]))))
-        converged = all(machine.status == "converged" for machine in machines)
-        return self.scoring(self.truth, predictions), support, converged
-
-
-def _continued(
-    programme: Programme, below: Programme, beta: NDArray, last_C: float, C: float
-) -> Programme:
-    """Start from the last C's solution: scaled up if mostly at its bounds, or if ν demands it."""
-    at_upper, at_lower = beta == below.upper, beta == below.lower
-    free = len(beta) - np.count_nonzero(at_upper | at_lower)
-    if (2 * free < np.count_nonzero(beta) and C < LARGEST_C) or below.group[-1]:
-        scaled = beta * (min(C, LARGEST_C) / last_C)
-        beta = np.where(at_upper, programme.upper, np.where(at_lower, programme.lower, scaled))
-    return programme._replace(start=beta)
+            predictions = self.model.classes_[elect(values, classes)]
+        converged = all(stage.converged for stage in stages)
+        return self.scoring(self.truth, predictions), int(np.count_nonzero(used)), converged
 
 
 def _accuracy(truth: NDArray, predictions: NDArray) -> float:
+    """`accuracy_score` takes longer to check its arguments than a small cell takes to fit."""
     return float(np.mean(truth == predictions))
 
 
 def _evaluate(
-    folds: list[_Fold], matrices: Matrices, sharers: int, crew: Crew
+    folds: list[_Fold], settings: Settings, C: Sequence[float], matrices: Matrices, crew: Crew
 ) -> list[list[tuple[float, int, bool]]]:
-    """For each fold and C: the score, the support vectors and whether it converged."""
+    """`_Fold.score` for each fold and C."""
     if len(folds) > 1 and len(folds[0].tasks) > 100:  # Their decision values would pile up.
-        return [_evaluate([fold], matrices, sharers, crew)[0] for fold in folds]
-    jobs = [(fold, index) for fold in folds for index in range(len(fold.tasks))]
+        return [_evaluate([fold], settings, C, matrices, crew)[0] for fold in folds]
+    jobs = [(fold, batch) for fold in folds for batch in fold.batches]
     inner = crew.alone() if len(jobs) > 1 else crew
-    paths = iter(crew.map(lambda job: job[0].path(job[1], matrices, sharers, inner), jobs))
+    paths = iter(crew.map(lambda job: job[0].follow(job[1], settings, C, matrices, inner), jobs))
     outcomes = []
     for fold in folds:
-        machines = [next(paths) for _ in fold.tasks]
-        outcomes.append([fold.score([path[C] for path in machines]) for C in fold.C])
+        own = [next(paths) for _ in fold.batches]
+        outcomes.append([fold.score([path[value] for path in own]) for value in C])
     return outcomes

@@ -21,11 +21,18 @@ class Kernel:
     def __call__(self, X: NDArray, Z: NDArray) -> NDArray:
         """The matrix of K(x, z) for each row x of X and z of Z."""
         dots = X @ Z.T
-        if self.name == "linear":
-            return dots
         if self.name == "rbf":
             distances = (X**2).sum(1)[:, None] + (Z**2).sum(1) - 2 * dots
             return np.exp(-self.gamma * np.maximum(distances, 0))
+        return self._of_products(dots)
+
+    def diagonal(self, lengths: NDArray) -> NDArray:
+        """K(x, x), from ‖x‖²."""
+        return np.ones(len(lengths)) if self.name == "rbf" else self._of_products(lengths)
+
+    def _of_products(self, dots: NDArray) -> NDArray:
+        if self.name == "linear":
+            return dots
         dots = self.gamma * dots + self.coef0
         return np.tanh(dots) if self.name == "sigmoid" else dots**self.degree
 

@@ -9,6 +9,7 @@ from svmlab.svm.compiled import brief, compiled
 
 GROUPS = 2
 BINS = 1024
+TINY = 64  # So few variables cost less to keep than to choose among.
 
 
 class Variables(NamedTuple):
@@ -43,16 +44,15 @@ def extremes(variables: Variables) -> tuple[NDArray, NDArray]:
     return top, bottom
 
 
+@brief
 def violation(variables: Variables) -> float:
     top, bottom = extremes(variables)
-    return max(0.0, *(top - bottom))
+    return max(0.0, top[0] - bottom[0], top[1] - bottom[1])
 
 
 @brief
-def certificate(
-    variables: Variables, linear: NDArray
-) -> tuple[tuple[float, float], float, float, float]:
-    """Each group's level (its free variables' gradient), the dual, the gap and the violation."""
+def certify(variables: Variables, linear: NDArray, certificates: NDArray) -> None:
+    """Write the levels, the dual, the gap and the violation into the first of `certificates`."""
     beta, gradient, lower, upper, group = variables
     top, bottom = extremes(variables)
     levels, free, groups = np.zeros(GROUPS), np.zeros(GROUPS), 1
@@ -74,8 +74,10 @@ def certificate(
         # Primal − dual = Σ |gₖ − level| · (how far βₖ could still move downhill).
         slope = gradient[k] - levels[group[k]]
         gap += slope * (beta[k] - (lower[k] if slope > 0 else upper[k]))
-    worst = max(0.0, top[0] - bottom[0], top[1] - bottom[1])
-    return (levels[0], levels[groups - 1]), objective, gap, worst
+    found = certificates[0]
+    found.first_level, found.last_level = levels[0], levels[groups - 1]
+    found.objective, found.gap = objective, gap
+    found.violation = max(0.0, top[0] - bottom[0], top[1] - bottom[1])
 
 
 @compiled
@@ -83,12 +85,14 @@ def worst_violators(variables: Variables, top: NDArray, bottom: NDArray, size: i
     """At most `size` variables that are in violating pairs: the worst from each end alike."""
     beta, gradient, lower, upper, group = variables
     chosen, taken = np.empty(len(beta) + 1, np.int64), 0
-    if len(beta) <= 64:  # Too few to be worth sorting.
+    if len(beta) <= size:  # All fit, so none need be sorted.
         for k in range(len(beta)):
+            side = group[k]
+            too_high = (beta[k] > lower[k]) & (gradient[k] > bottom[side])
+            too_low = (beta[k] < upper[k]) & (gradient[k] < top[side])
             chosen[taken] = k
-            taken += top[group[k]] > bottom[group[k]]
-        if taken <= size:
-            return chosen[:taken]
+            taken += (top[side] > bottom[side]) & (too_high | too_low | (len(beta) <= TINY))
+        return chosen[:taken]
 
     # Sort roughly by depth: 0 at the variable's own end of [bottom, top], and 1 at the other.
     ends = np.empty(len(beta), np.uint8)

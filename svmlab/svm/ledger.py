@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from svmlab.svm.crew import Crew
 from svmlab.svm.kkt import Variables, extremes
-from svmlab.svm.matrix import ComputedMatrix, StoredMatrix
+from svmlab.svm.matrix import ComputedMatrix, Matrix
 from svmlab.svm.programme import Programme
 
 UNBOUNDED = 1e300
@@ -29,9 +29,7 @@ class Cohort:
 
 
 class Ledger:
-    def __init__(
-        self, programme: Programme, beta: NDArray, matrix: ComputedMatrix | StoredMatrix, crew: Crew
-    ) -> None:
+    def __init__(self, programme: Programme, beta: NDArray, matrix: Matrix, crew: Crew) -> None:
         """Everyone starts asleep as of β = 0, where the gradient is q, and must be woken once."""
         self.programme, self.matrix, self.crew = programme, matrix, crew
         self.all = programme.at(beta)
@@ -126,7 +124,7 @@ class Ledger:
 
     def _product(self, weights: NDArray, members: NDArray, targets: NDArray) -> NDArray:
         basis, rows = self.programme.rows[members], self.programme.rows[targets]
-        if not self.programme.paired:
+        if self.programme.copies == 1:
             return self.matrix.product(weights, basis, rows, self.crew)
         # Two variables of one row share its kernel values.
         basis, position = np.unique(basis, return_inverse=True)

@@ -11,10 +11,8 @@ from svmlab.svm.blocks import BLAS_TILE, FAR, Block, Destination
 from svmlab.svm.crew import Crew, spans
 from svmlab.svm.features import Features
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.rows import Layout, Rows
+from svmlab.svm.rows import DOUBLE, SINGLE, Layout, Rows
 from svmlab.svm.tiles import Activation
-
-SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 _FUNCTIONS = {"poly": tiles.POWER, "rbf": tiles.EXPONENTIAL, "sigmoid": tiles.TANH}
 
@@ -65,6 +63,10 @@ class ComputedMatrix:
         return rounding_scales(self.kernel, self.basis)
 
     @cached_property
+    def diagonal(self) -> NDArray:
+        return self.kernel.diagonal(self.basis.lengths)
+
+    @cached_property
     def radii(self) -> NDArray | None:
         """‖φ(x)‖ = √K(x, x), or None if the kernel may be indefinite and so has no φ."""
         kernel = self.kernel
@@ -73,7 +75,7 @@ class ComputedMatrix:
         return np.ones(self.basis.count) if kernel.name == "rbf" else self.scales
 
     @cached_property
-    def _has_far_rows(self) -> bool:
+    def has_far_rows(self) -> bool:
         return self.kernel.name == "rbf" and self.kernel.gamma * self.basis.longest > FAR
 
     @property
@@ -94,7 +96,7 @@ class ComputedMatrix:
     @property
     def worst_rounding_in_single(self) -> float:
         """A generous bound on an entry's rounding error, in units of s(x) · s(z)."""
-        return float(np.finfo(SINGLE).eps * (1 + np.sqrt(self.basis.terms) / 4))
+        return float(np.finfo(SINGLE).eps * 2 * (1 + np.sqrt(self.basis.terms) / 4))
 
     def in_single(self) -> "ComputedMatrix | None":
         """The float32 twin, if every value on the way is well inside float32's range."""
@@ -102,7 +104,7 @@ class ComputedMatrix:
         sizes += [rounding_scales(self.kernel, self.targets).max() ** 2, self.kernel.gamma]
         if (
             self.kernel.name == "linear"
-            or self._has_far_rows
+            or self.has_far_rows
             or not all(1e-20 < size < 1e20 for size in sizes)
         ):
             return None
@@ -182,7 +184,7 @@ class ComputedMatrix:
         self, members: NDArray, rows: NDArray, activation: Activation, to: Destination, crew: Crew
     ) -> None:
         block = Block(self.basis, members, self.targets, rows, self.dtype)
-        (block.compute_carefully if self._has_far_rows else block.compute)(activation, to, crew)
+        (block.compute_carefully if self.has_far_rows else block.compute)(activation, to, crew)
 
 
 @dataclass(frozen=True)
@@ -202,6 +204,9 @@ class StoredMatrix:
     def square(self, rows: NDArray, crew: Crew) -> tuple[NDArray, NDArray]:
         return self.values, self.slots[rows]
 
+    def block(self, members: NDArray, rows: NDArray, crew: Crew) -> NDArray:
+        return self.values[np.ix_(self.slots[members], self.slots[rows])]
+
     def product_cost(self, members: int, rows: int) -> float:
         return 0.3 * members * rows
 
@@ -211,6 +216,9 @@ class StoredMatrix:
         return sums
 
 
+Matrix = ComputedMatrix | StoredMatrix
+
+
 @dataclass(frozen=True)
 class Matrices:
     """The matrix that defines a problem, and a cheaper, rounder one to do most of the work on.
@@ -218,10 +226,12 @@ class Matrices:
     With `trust_rough`, the rough answer stands wherever its typical error is within tol.
     """
 
-    exact: ComputedMatrix | StoredMatrix
-    rough: ComputedMatrix | StoredMatrix | None = None
+    exact: Matrix
+    rough: Matrix | None = None
     trust_rough: bool = False
 
     @property
-    def count(self) -> int:
-        return len(self.exact.scales)
+    def trusted(self) -> Matrix:
+        """The cheapest one on which a small machine's answer may stand."""
+        stored = self.trust_rough and isinstance(self.rough, StoredMatrix)
+        return self.rough if stored and self.rough else self.exact

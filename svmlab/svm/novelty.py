@@ -6,20 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 
-from svmlab.svm import formulations
 from svmlab.svm.base import KernelChoice, KernelMachine
 from svmlab.svm.expansion import Expansion
-from svmlab.svm.programme import Programme
 from svmlab.svm.progress import Callback
-from svmlab.svm.training import Task
+from svmlab.svm.tasks import Tasks
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):
     """Novelty detection, with the parameters and attributes of scikit-learn's and the additions
     that `SVC` lists. About a share ν of the training rows fall outside the boundary."""
 
-    nu: float
-    _stall_advice = "Scale the features (for example with StandardScaler)."
+    _formulation = "OneClassSVM"
 
     def __init__(
         self,
@@ -59,8 +56,5 @@ class OneClassSVM(OutlierMixin, KernelMachine):
         """+1 inside the boundary and −1 outside."""
         return np.where(self.decision_function(X) > 0, 1, -1)
 
-    def _encode(self, y: Any, weights: NDArray) -> tuple[NDArray, NDArray]:
-        return np.ones(len(weights)), weights
-
-    def _programme(self, task: Task) -> Programme:
-        return formulations.one_class(task.rows, task.weights, self.nu)
+    def _tasks(self, y: Any, weights: NDArray) -> Tasks:
+        return Tasks(np.ones(len(weights)), weights, 1)

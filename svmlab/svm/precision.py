@@ -17,7 +17,7 @@ SAFETY = 4  # Times the worst of 128 errors: about ten standard deviations.
 
 
 @brief
-def _rounding_weight(beta: NDArray, scales: NDArray) -> float:
+def rounding_weight(beta: NDArray, scales: NDArray) -> float:
     """‖βs‖₂ times the mean s of the support vectors."""
     total = weighted = squares = 0.0
     for k in range(len(beta)):
@@ -29,7 +29,7 @@ def _rounding_weight(beta: NDArray, scales: NDArray) -> float:
 
 def typical_error(beta: NDArray, scales: NDArray, dtype: np.dtype) -> float:
     """ε · s · ‖βs‖₂, as independent errors add up. Solving finer than this is wasted."""
-    return float(np.finfo(dtype).eps / 2 * _rounding_weight(beta, scales))
+    return float(np.finfo(dtype).eps / 2 * rounding_weight(beta, scales))
 
 
 def error_bounds(ledger: Ledger, exact: ComputedMatrix) -> NDArray:

@@ -6,29 +6,25 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
-from svmlab.svm import formulations
 from svmlab.svm.base import KernelChoice, KernelMachine
 from svmlab.svm.expansion import Expansion
-from svmlab.svm.programme import Programme
 from svmlab.svm.progress import Callback
-from svmlab.svm.training import Task
+from svmlab.svm.tasks import Tasks
 
 
 class _Regressor(RegressorMixin, KernelMachine):
-    C: float
-
     def predict(self, X: Any) -> NDArray:
         return self._apply(X, Expansion.values)[0]
 
-    def _encode(self, y: Any, weights: NDArray) -> tuple[NDArray, NDArray]:
-        return check_array(y, ensure_2d=False, dtype="float64", input_name="y"), weights
+    def _tasks(self, y: Any, weights: NDArray) -> Tasks:
+        return Tasks(check_array(y, ensure_2d=False, dtype="float64", input_name="y"), weights, 1)
 
 
 class SVR(_Regressor):
     """ε-support vector regression, with the parameters and attributes of scikit-learn's and
     the additions that `SVC` lists."""
 
-    epsilon: float
+    _formulation = "SVR"
 
     def __init__(
         self,
@@ -49,14 +45,11 @@ class SVR(_Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _programme(self, task: Task) -> Programme:
-        return formulations.regression(*task, self.C, self.epsilon)
-
 
 class NuSVR(_Regressor):
     """As `SVR`, with the tube's width chosen so that at most a share ν of the rows lie outside."""
 
-    nu: float
+    _formulation = "NuSVR"
 
     def __init__(
         self,
@@ -76,6 +69,3 @@ class NuSVR(_Regressor):
         callback: Callback | None = None,
     ) -> None:
         self._keep(locals())
-
-    def _programme(self, task: Task) -> Programme:
-        return formulations.nu_regression(*task, self.C, self.nu)

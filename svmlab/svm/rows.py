@@ -1,14 +1,17 @@
 """Feature rows, laid out for whichever way computes their kernel values faster."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike, NDArray
 
+from svmlab.svm.crew import spans
 from svmlab.svm.features import CHUNK, Features, chunks
 from svmlab.svm.tiles import Packed
 
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 NARROW = 48  # Up to this many dense columns, our fused loop beats a BLAS product.
 SPARSE = 0.3  # So it does up to this share of non-zero features.
 
@@ -33,7 +36,7 @@ class Layout:
             sample = X[:: max(1, X.shape[0] * len(columns) // CHUNK)][:, columns].toarray()
         else:
             columns = np.arange(X.shape[1])
-            sample = X[:: max(1, X.shape[0] // 256)]
+            sample = X[:: max(1, X.shape[0] // 128)]
             sparse = np.count_nonzero(sample) < SPARSE * sample.size
             packed = sparse or X.shape[1] <= NARROW
         if centre:
@@ -48,15 +51,17 @@ class Layout:
 class Rows:
     """`X` in a layout, with each row's squared length about the layout's origin.
 
-    Wide dense rows are converted a tile at a time, to spare memory, unless they are to be
-    `reused` as support vectors are.
+    Wide dense rows are converted a tile at a time, to spare memory, unless they are
+    few, or are to be `reused` as support vectors are.
     """
 
     def __init__(self, X: Features, layout: Layout, distances: bool, reused: bool) -> None:
-        self._copies: dict[DTypeLike, NDArray] | None = {} if reused else None
+        self._copies: dict[np.dtype, NDArray] | None = (
+            {} if reused or math.prod(X.shape) <= CHUNK else None
+        )
         self.layout = layout
         self.count, self.width = X.shape
-        self._distances = distances
+        self.distances = distances
         self._packed: dict[np.dtype, Packed] = {}
         if layout.sparse:
             self.X = _compress(X, layout.origin)
@@ -64,7 +69,8 @@ class Rows:
             self.terms = self.X.nnz / self.count
         else:
             self.X = X.toarray() if sp.issparse(X) else X
-            parts = (self._centred(part, np.float64) for part in chunks(self.X))
+            step = self.count if self._copies is not None else CHUNK // self.width + 1
+            parts = (self.dense(part, DOUBLE) for part in spans(self.count, step))
             self.lengths = np.concatenate([np.einsum("ij,ij->i", part, part) for part in parts])
             self.terms = self.width
         self.longest = float(self.lengths.max())
@@ -76,10 +82,10 @@ class Rows:
 
     def offsets(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
         lengths = self.lengths[rows]
-        return (-lengths if self._distances else np.zeros_like(lengths)).astype(dtype)
+        return (-lengths if self.distances else np.zeros_like(lengths)).astype(dtype)
 
-    def dense(self, rows: NDArray | slice, dtype: DTypeLike) -> NDArray:
-        if self._copies is None or self.layout.packed:
+    def dense(self, rows: NDArray | slice, dtype: np.dtype) -> NDArray:
+        if self._copies is None:
             return self._centred(self.X[rows], dtype)
         if dtype not in self._copies:
             self._copies[dtype] = self._centred(self.X, dtype)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from svmlab.svm.blocks import Destination, activate
 from svmlab.svm.crew import Crew
 from svmlab.svm.kernels import Kernel
-from svmlab.svm.matrix import SINGLE, ComputedMatrix, Matrices, StoredMatrix, activation_of
-from svmlab.svm.rows import Rows
+from svmlab.svm.matrix import ComputedMatrix, Matrices, StoredMatrix, activation_of
+from svmlab.svm.rows import SINGLE, Rows
 
 
 class SharedMatrices:

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from svmlab.svm.burst import LARGEST_BURST, burst
 from svmlab.svm.compiled import compiled
-from svmlab.svm.kkt import Variables, certificate, extremes, worst_violators
+from svmlab.svm.kkt import TINY, Variables, extremes, worst_violators
+from svmlab.svm.lazy import Lazy, row_in
 
 FIRST_BURST = 512
 BURST_REDUCTION = 0.03  # A burst ends once its own violation has fallen to this share.
+EASY_REDUCTION = 1e-5  # For a tiny or lazy matrix, setting up bursts is most of the work.
 
 
 @compiled
@@ -53,11 +55,12 @@ def minimise(
     max_steps: int,
     max_cost: float,
     size: int,
+    lazy: Lazy | None,
 ) -> tuple[int, float, int]:
     """Step until the violation is within `tol` or a limit is met.
 
-    Variable k has row and column slots[k] of `gram`. β and the gradient change in place.
-    Returns the steps, their cost, and the size of burst to go on with.
+    Variable k has row and column slots[k] of `gram`, unless its rows are `lazy`. β and the
+    gradient change in place. Returns the steps, their cost, and the size of burst to go on with.
     """
     beta, gradient = variables.beta, variables.gradient
     scratch = np.empty(0, np.float32)
@@ -75,12 +78,13 @@ def minimise(
         for k, v in enumerate(chosen):
             before[k] = beta[v]
         limit = min(max_steps - steps, 20 * len(chosen) + 200)
-        goal = max(0.95 * tol, BURST_REDUCTION * gap)
-        taken = burst(gram, slots, variables, chosen, top, gap, goal, limit, scratch)
+        in_one_go = len(beta) <= (TINY if lazy is None else size)
+        goal = max(0.95 * tol, (EASY_REDUCTION if in_one_go else BURST_REDUCTION) * gap)
+        taken = burst(gram, slots, variables, chosen, top, gap, goal, limit, scratch, lazy)
         count = 0
         for k, v in enumerate(chosen):
             if beta[v] != before[k]:
-                moved[count], moves[count] = slots[v], beta[v] - before[k]
+                moved[count], moves[count] = row_in(gram, slots[v], lazy), beta[v] - before[k]
                 count += 1
         add_rows(gram, moved[:count], moves[:count], slots, gradient)
         steps += taken
@@ -92,31 +96,3 @@ def minimise(
         if taken > 1.5 * count and len(chosen) > 0.9 * size:
             size = min(2 * size, LARGEST_BURST)
     return steps, cost, size
-
-
-@compiled
-def minimise_each(
-    gram: NDArray,
-    slots: NDArray,
-    variables: Variables,
-    linear: NDArray,
-    ends: NDArray,
-    tol: float,
-    max_steps: int,
-    max_cost: float,
-) -> NDArray:
-    """`minimise` programmes that lie end to end, from gradients that still lack their term Kβ.
-
-    Returns a row for each: two levels, the dual, the gap, the violation and the steps.
-    """
-    beta, gradient, lower, upper, group = variables
-    outcomes = np.zeros((len(ends) - 1, 6))
-    for p in range(len(outcomes)):
-        span = slice(ends[p], ends[p + 1])
-        one = Variables(beta[span], gradient[span], lower[span], upper[span], group[span])
-        if group[ends[p + 1] - 1]:  # Only a programme with two groups starts away from zero.
-            add_rows(gram, slots[span], one.beta, slots[span], one.gradient)
-        steps, _, _ = minimise(gram, slots[span], one, tol, max_steps, max_cost, len(one.beta))
-        levels, outcomes[p, 2], outcomes[p, 3], outcomes[p, 4] = certificate(one, linear[span])
-        outcomes[p, 0], outcomes[p, 1], outcomes[p, 5] = levels[0], levels[1], steps
-    return outcomes

@@ -1,38 +1,49 @@
-"""A fitted estimator as plain arrays, so that storing it needs no pickle."""
+"""A fitted model as plain arrays, so that storing it needs no pickle."""
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from svmlab.svm import validation
 from svmlab.svm.expansion import Expansion
+from svmlab.svm.features import canonical
 from svmlab.svm.kernels import Kernel
+from svmlab.svm.settings import Formulation, Settings
 
 FORMAT = 1
 _UNSTORED_PARAMETERS = ("callback", "random_state")
-_ATTRIBUTES = (
+ATTRIBUTES = (
     "classes_", "class_weight_", "feature_names_in_", "dual_objective_", "duality_gap_",
     "kkt_violation_", "n_iter_", "status_", "fit_status_",
 )  # fmt: skip
 
 
-def to_arrays(model: Any) -> dict[str, NDArray]:
-    if callable(model.kernel):
+class Stored(NamedTuple):
+    """An estimator's name, parameters and `ATTRIBUTES`, with its training shape and expansion."""
+
+    formulation: Formulation
+    parameters: dict[str, Any]
+    shape: tuple[int, int]
+    expansion: Expansion
+    attributes: dict[str, Any]
+
+
+def to_arrays(model: Stored) -> dict[str, NDArray]:
+    if callable(model.parameters["kernel"]):
         raise ValueError("A callable kernel is code, which cannot be stored as arrays.")
-    expansion = model._expansion
-    parameters = {k: v for k, v in model.get_params().items() if k not in _UNSTORED_PARAMETERS}
+    expansion = model.expansion
+    parameters = {k: v for k, v in model.parameters.items() if k not in _UNSTORED_PARAMETERS}
     if isinstance(parameters.get("class_weight"), Mapping):  # JSON's keys can only be text.
         parameters["class_weight"] = list(parameters["class_weight"].items())
     header = {
         "format": FORMAT,
-        "estimator": type(model).__name__,
+        "estimator": model.formulation,
         "parameters": parameters,
-        "gamma": model.gamma_,
-        "shape": model.shape_fit_,
+        "gamma": expansion.kernel.gamma if expansion.kernel else 0.0,
+        "shape": model.shape,
     }
     arrays = {"header": np.array(json.dumps(header, default=lambda scalar: scalar.item()))}
     for name in ("support", "counts", "coefficients", "intercepts"):
@@ -41,34 +52,38 @@ def to_arrays(model: Any) -> dict[str, NDArray]:
         arrays |= {part: getattr(expansion.vectors, part) for part in ("data", "indices", "indptr")}
     else:
         arrays["vectors"] = expansion.vectors
-    for name in _ATTRIBUTES:
-        if hasattr(model, name):
-            value = np.asarray(getattr(model, name))
-            arrays[name] = np.array(value.tolist()) if value.dtype == object else value
+    for name, attribute in model.attributes.items():
+        value = np.asarray(attribute)
+        arrays[name] = np.array(value.tolist()) if value.dtype == object else value
     return arrays
 
 
-def from_arrays(arrays: Mapping[str, NDArray], estimators: Mapping[str, Any]) -> Any:
+def from_arrays(arrays: Mapping[str, NDArray]) -> Stored:
     try:
         header = json.loads(arrays["header"].item())
         if header["format"] <= FORMAT:
-            return _restore(header, arrays, estimators)
+            return _restore(header, arrays)
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise ValueError(f"The stored model is damaged ({error}). Fit it again.") from error
+        raise damaged(error) from error
     raise ValueError(f"The stored model has format {header['format']}. Upgrade svmlab to read it.")
 
 
-def _restore(
-    header: dict[str, Any], arrays: Mapping[str, NDArray], estimators: Mapping[str, Any]
-) -> Any:
-    model = estimators[header["estimator"]](**header["parameters"])
-    if isinstance(getattr(model, "class_weight", None), list):
-        model.class_weight = dict(model.class_weight)
-    validation.check_parameters(model)
-    for name in _ATTRIBUTES:
-        if name in arrays:
-            value = arrays[name].astype(object) if name == "feature_names_in_" else arrays[name]
-            setattr(model, name, value if value.ndim else value.item())
+def damaged(cause: Exception) -> ValueError:
+    return ValueError(f"The stored model is damaged ({cause}). Fit it again.")
+
+
+def _restore(header: dict[str, Any], arrays: Mapping[str, NDArray]) -> Stored:
+    formulation, parameters = header["estimator"], dict(header["parameters"])
+    if formulation not in get_args(Formulation):
+        raise ValueError("it names no known estimator")
+    if isinstance(parameters.get("class_weight"), list):
+        parameters["class_weight"] = dict(parameters["class_weight"])
+    settings = Settings.of(formulation, parameters)
+    attributes = {}
+    for name in filter(arrays.__contains__, ATTRIBUTES):
+        value = arrays[name].astype(object) if name == "feature_names_in_" else arrays[name]
+        attributes[name] = value if value.ndim else value.item()
+
     rows, width = map(int, header["shape"])
     support, counts = (
         arrays[name].astype(np.int32, casting="same_kind") for name in ("support", "counts")
@@ -85,11 +100,11 @@ def _restore(
         )
         vectors.check_format(full_check=True)
     kernel = None
-    if model.kernel != "precomputed":
-        kernel = Kernel(model.kernel, float(header["gamma"]), model.degree, model.coef0)
+    if not settings.is_precomputed:
+        kernel = Kernel(settings.kernel, float(header["gamma"]), settings.degree, settings.coef0)
 
     # The compiled loops trust these sizes, so none may be wrong.
-    classes = len(model.classes_) if hasattr(model, "break_ties") else 1
+    classes = len(attributes["classes_"]) if formulation.endswith("SVC") else 1
     consistent = (
         counts.shape == (classes,)
         and counts.min() >= 0
@@ -103,9 +118,5 @@ def _restore(
     )
     if not consistent:
         raise ValueError("its arrays do not fit together")
-    model.n_features_in_ = width
-    expansion = Expansion(
-        kernel, support, validation.canonical(vectors), counts, coefficients, intercepts
-    )
-    model._adopt(expansion, (rows, width))
-    return model
+    expansion = Expansion(kernel, support, canonical(vectors), counts, coefficients, intercepts)
+    return Stored(formulation, parameters, (rows, width), expansion, attributes)

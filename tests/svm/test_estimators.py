@@ -188,3 +188,20 @@ def test_with_nowhere_to_cache_it_says_why_it_waits(tmp_path):
     )
     assert run.returncode == 0
     assert run.stderr.count("compiling the solver") == 1
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    script = "import numpy; from svmlab.svm import tiles; tiles.mirror(numpy.eye(2), 0, 2)"
+
+    def compiles():
+        command, env = (
+            [sys.executable, "-c", script],
+            os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)},
+        )
+        return (
+            b"compiling" in subprocess.run(command, env=env, capture_output=True, check=True).stderr
+        )
+
+    assert compiles()
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert [compiles(), compiles()] == [True, False]

@@ -34,17 +34,12 @@ class Cells:
     def best(self) -> tuple[int, int]:
         """The cell of least mean loss. With ascending axes a tie goes to the smaller C, and then
         to the smaller gamma. A cell that did not converge wins only if none did."""
-        # Rounded, so that the order in which folds are added cannot break a tie.
-        means = self.loss.mean(axis=2).astype(np.float32)
-        sound = np.where(self.converged.all(axis=2), means, np.nan)
-        for candidates in (sound, means):
-            if not np.isnan(candidates).all():
-                row, column = np.unravel_index(np.nanargmin(candidates), means.shape)
-                return int(row), int(column)
-        raise InputError(
-            "Every cell of the grid failed, which happens when the kernel overflows. "
-            "Scale the columns, or lower gamma or the degree."
-        )
+        from svmlab.svm.grid import best_cell
+
+        try:
+            return best_cell(-self.loss, self.converged, np.arange(len(self.loss)))
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
 
 def score_cells(
