@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import io
 import math
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from svmlab.figures.fonts import USUAL, family_for
 from svmlab.figures.style import INK, LARGE, SMALL, wrapped
 
 if TYPE_CHECKING:
@@ -63,11 +63,13 @@ def draw(*panels: Panel, columns: int | None = None) -> Figure:
 
 
 def to_png(figure: Figure) -> bytes:
+    from matplotlib.text import Text
+
+    for text in figure.findobj(Text):
+        if others := {family_for(letter) or USUAL for letter in text.get_text()} - {USUAL}:
+            text.set_fontfamily([USUAL, *sorted(others)])
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        # A label in a script that the font lacks is drawn as boxes; the tables spell it out.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
-        figure.savefig(buffer, format="png", dpi=DOTS_PER_INCH, bbox_inches="tight")
+    figure.savefig(buffer, format="png", dpi=DOTS_PER_INCH, bbox_inches="tight")
     return buffer.getvalue()
 
 

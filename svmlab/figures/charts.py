@@ -25,7 +25,7 @@ _MOST_RESIDUALS = 5000
 
 @dataclass(frozen=True)
 class Lines(Panel):
-    """Named curves. `guides` and `levels` are grey curves and heights to read them against;
+    """Named curves. `guides` are grey curves to read them against;
     `points` are data beneath them; each of `bands` is (x, low, high)."""
 
     series: Mapping[str, Curve]
@@ -36,16 +36,14 @@ class Lines(Panel):
     yformat: str | None = None
     ylim: tuple[float, float] | None = None
     guides: Mapping[str, Curve] = field(default_factory=dict)
-    levels: Mapping[str, float] = field(default_factory=dict)
     points: Curve | None = None
     ringed: ArrayLike = ()
-    ringed_label: str = "support vector"
     bands: Mapping[str, tuple[Any, Any, Any]] = field(default_factory=dict)
 
     def plot(self, axes: Axes) -> None:
         marked = all(len(x) <= _MOST_MARKED_POINTS for x, _ in self.series.values())
         # A lone curve is named by its axis.
-        named = len(self.series) > 1 or self.guides or self.levels or self.points or self.bands
+        named = len(self.series) > 1 or self.guides or self.points or self.bands
         for index, (name, (x, y)) in enumerate(self.series.items()):
             mark = style.marker(index) if marked or len(x) == 1 else ""
             look = {"color": colour(index), "ls": style.dashes(index), "marker": mark, "ms": 4.5}
@@ -70,17 +68,13 @@ class Lines(Panel):
             x, low, high = map(floats, band)
             label = legend_name(name)
             axes.fill_between(x, low, high, color=colour(index), alpha=0.16, lw=0, label=label)
-        for index, name in enumerate([*self.guides, *self.levels]):
-            look: dict[str, Any] = {"color": GREY, "lw": 1.1, "label": legend_name(name)}
-            look["ls"] = ("--", ":", "-.", "-")[index % 4]
-            if index < len(self.guides):
-                axes.plot(*map(floats, self.guides[name]), **look)
-            else:
-                axes.axhline(self.levels[name], **look)
+        for index, (name, guide) in enumerate(self.guides.items()):
+            dashes = ("--", ":", "-.", "-")[index % 4]
+            axes.plot(*map(floats, guide), color=GREY, lw=1.1, ls=dashes, label=legend_name(name))
         if self.points is not None:
             x, y = (floats(values).ravel() for values in self.points)
             axes.scatter(x, y, s=12, color=GREY, lw=0, zorder=2, label="data")
-            style.ring(axes, x, y, self.ringed, self.ringed_label)
+            style.ring(axes, x, y, self.ringed)
 
 
 @dataclass(frozen=True)
@@ -93,9 +87,6 @@ class Bars(Panel):
     format: str = ".3g"
     errors: Mapping[str, float | None] = field(default_factory=dict)
     references: Mapping[str, float] = field(default_factory=dict)
-    values_label: str = "ours"
-    references_label: str = "published"
-    log: bool = False
 
     def size(self, alone: bool) -> tuple[float, float]:
         bars = len(self.values) + len(self.references)
@@ -108,12 +99,11 @@ class Bars(Panel):
         spreads = np.zeros(len(names))
         spreads[:ours] = np.nan_to_num([self.errors.get(name) or 0.0 for name in self.values])
         rows = np.arange(len(names))
-        label = legend_name(self.values_label) if self.references else None
+        label = "ours" if self.references else None
         axes.barh(rows[:ours], lengths[:ours], 0.66, color=colour(0), label=label)
         if self.references:
-            label = legend_name(self.references_label)
             axes.barh(
-                rows[ours:], lengths[ours:], 0.66, fc=FAINT, ec=GREY, hatch="///", label=label
+                rows[ours:], lengths[ours:], 0.66, fc=FAINT, ec=GREY, hatch="///", label="published"
             )
         if (whiskered := spreads > 0).any():
             x, y, reach = lengths[whiskered], rows[whiskered], spreads[whiskered]
@@ -134,10 +124,7 @@ class Bars(Panel):
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x", color=FAINT, lw=0.6)
         axes.margins(x=0.16)
-        if self.log:
-            _use_log_scale(axes, "x")
-        else:
-            axes.locator_params(axis="x", nbins=5)
+        axes.locator_params(axis="x", nbins=5)
         if self.format.endswith("%"):
             _format_ticks(axes.xaxis, self.format)
 
@@ -168,7 +155,7 @@ def _use_log_scale(axes: Axes, name: str) -> None:
     axis = getattr(axes, f"{name}axis")
     if not 0 < axis.get_data_interval()[1] < np.inf:
         return  # nothing that a log axis could show
-    getattr(axes, f"set_{name}scale")("log", nonpositive="clip" if axes.patches else "mask")
+    getattr(axes, f"set_{name}scale")("log", nonpositive="mask")
     low, high = getattr(axes, f"get_{name}lim")()
     if high < 4 * low:
         axis.set_major_locator(MaxNLocator(5))

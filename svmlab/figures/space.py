@@ -30,17 +30,16 @@ class _Square(Panel):
 class Boundary(_Square):
     """Points in the plane by class, over the regions that `decision` gives to each class.
 
-    `decision` maps rows to one signed value each, or to one score for each class. `lines` maps a
+    `decision` maps rows to one signed value each. `lines` maps a
     name to further lines w·x + b = 0, each given as (w, b). `classes` renames labels.
     """
 
     X: ArrayLike
-    y: ArrayLike | None = None
+    y: ArrayLike
     _: KW_ONLY
     decision: Callable[[np.ndarray], ArrayLike] | None = None
     margins: bool = False
     ringed: ArrayLike = ()
-    ringed_label: str = "support vector"
     lines: Mapping[str, Sequence[tuple[ArrayLike, float]]] = field(default_factory=dict)
     classes: Mapping[Any, str] = field(default_factory=dict)
 
@@ -50,21 +49,18 @@ class Boundary(_Square):
         centre, reach = (X.min(0) + X.max(0)) / 2, 0.56 * np.ptp(X, axis=0).max() or 1.0
         low, high = centre - reach, centre + reach
         _scatter_classes(axes, X, self.y, self.classes)
-        style.ring(axes, X[:, 0], X[:, 1], self.ringed, self.ringed_label)
+        style.ring(axes, X[:, 0], X[:, 1], self.ringed)
         if self.decision is not None:
             x1, x2 = np.meshgrid(*np.linspace(low, high, _MESH_STEPS).T)
             values = floats(self.decision(np.column_stack([x1.ravel(), x2.ravel()])))
-            if values.ndim == 2 and values.shape[1] > 1:
-                _shade_winners(axes, x1, x2, values)
-            else:
-                self._shade_sides(axes, x1, x2, values.reshape(x1.shape))
+            self._shade_sides(axes, x1, x2, values.reshape(x1.shape))
         self._plot_lines(axes, centre)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         style.frame(axes, "x₁", "x₂")
 
     def _shade_sides(self, axes: Axes, x1: np.ndarray, x2: np.ndarray, f: np.ndarray) -> None:
         top = np.abs(f).max() + 1
-        sides = [colour(0), colour(1)] if self.y is not None else ["white", colour(0)]
+        sides = [colour(0), colour(1)]
         axes.contourf(x1, x2, f, levels=[-top, 0, top], colors=sides, alpha=_SHADE)
         contours = [("boundary", [0], "-", 1.5), ("margin", [-1, 1], "--", 0.9)]
         for name, levels, dash, width in contours[: 1 + self.margins]:
@@ -119,12 +115,9 @@ class Plane(_Square):
 
 
 def _scatter_classes(
-    axes: Axes, X: np.ndarray, y: ArrayLike | None, names: Mapping[Any, str], **extra: Any
+    axes: Axes, X: np.ndarray, y: ArrayLike, names: Mapping[Any, str], **extra: Any
 ) -> None:
     look = {"s": 18 if len(X) <= 500 else 7, "ec": "white", "lw": 0.3, "zorder": 3, **extra}
-    if y is None:
-        axes.scatter(*X.T, color=colour(0), **look)
-        return
     labels = np.asarray(y)
     # A named class keeps its colour, which is also its region's, even if it has no point.
     for index, label in enumerate(sorted({*names, *labels.tolist()})):
@@ -132,10 +125,3 @@ def _scatter_classes(
         name = legend_name(names.get(label, f"class {spelled}"))
         points = X[labels == label]
         axes.scatter(*points.T, color=colour(index), marker=marker(index), label=name, **look)
-
-
-def _shade_winners(axes: Axes, x1: np.ndarray, x2: np.ndarray, scores: np.ndarray) -> None:
-    winners = scores.argmax(axis=1).reshape(x1.shape)
-    for index in np.unique(winners):
-        region = (winners == index).astype(float)
-        axes.contourf(x1, x2, region, levels=[0.5, 1.5], colors=[colour(index)], alpha=_SHADE)

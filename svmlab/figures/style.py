@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from svmlab.figures.fonts import family_for
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -33,8 +35,9 @@ def dashes(index: int) -> Any:
 
 
 def literal(text: object, limit: int = 60) -> str:
-    """Text that matplotlib draws as it is: on one line, cut to `limit`, and never as a formula."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    """Text that matplotlib draws as it is: on one line, cut to `limit`, and never as a formula.
+    A letter that no font has is spelled out, so that different labels never look alike."""
+    shown = "".join(c if c.isprintable() and family_for(c) else ascii(c)[1:-1] for c in str(text))
     if len(shown) > limit:
         # Long labels often share a beginning, so the end is kept too.
         shown = f"{shown[: limit // 2]}…{shown[limit // 2 + 1 - limit :]}"
@@ -60,12 +63,12 @@ def frame(axes: Axes, xlabel: str, ylabel: str) -> None:
     axes.set_axisbelow(True)
 
 
-def ring(axes: Axes, x: np.ndarray, y: np.ndarray, chosen: ArrayLike, label: str) -> None:
+def ring(axes: Axes, x: np.ndarray, y: np.ndarray, chosen: ArrayLike) -> None:
     """Circle the points that `chosen`, indices or a mask, picks."""
     picks = np.asarray(chosen)
     if picks.size:
         axes.scatter(
-            x[picks], y[picks], s=70, fc="none", ec=INK, lw=0.7, zorder=4, label=legend_name(label)
+            x[picks], y[picks], s=70, fc="none", ec=INK, lw=0.7, zorder=4, label="support vector"
         )
 
 

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import fontManager
 
 from svmlab.figures import (
     Bars,
@@ -17,6 +18,7 @@ from svmlab.figures import (
     draw,
     to_png,
 )
+from svmlab.figures.fonts import family_for
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -90,16 +92,14 @@ def test_users_text_is_never_parsed_as_a_formula():
 @pytest.mark.parametrize(
     "panel",
     [
-        Boundary(np.zeros((3, 2)), decision=lambda Z: np.ones(len(Z)), margins=True),
-        Boundary(X, np.arange(40) % 3, decision=lambda Z: np.c_[Z, -Z[:, 0]]),
+        Boundary(np.zeros((3, 2)), [1, 1, -1], decision=lambda Z: np.ones(len(Z)), margins=True),
         Plane(np.c_[X, X[:, 0] ** 2], Y, [1, 0, 0], 0.0),
         Lines({"a": ([1, 10], [0, 0])}, "x", "y", log="xy"),
         Lines({"a": ([1, 10], [None, None])}, "x", "y", log="xy"),
         Lines({"a": ([5], [0.5])}, "x", "y", log="xy", yformat=".1%"),
         Bars({"a": None, "b": -1e9, "c": float("inf")}, "x", errors={"b": float("nan")}),
-        Bars({"a": 0, "b": 10}, "x", log=True),
         HeatMap([[np.nan]], [1], [1], "x", "y"),
-        HeatMap([[0, 0]], [1], [1, 2], "x", "y", lower_is_better=True),
+        HeatMap([[0, 0]], [1], [1, 2], "x", "y"),
         HeatMap([[-5, 0.9]], [1], [1, 2], "x", "y"),
         Confusion([[0, 0], [0, 3]], ["a" * 500, "b"]),
         Residuals(np.arange(20_000), np.zeros(20_000)),
@@ -131,3 +131,13 @@ def test_a_class_keeps_its_colour_when_the_other_is_empty():
         for axes in figure.axes
     )
     assert alone["accepted"] == both["accepted"] != both["flagged"]
+
+
+def test_a_letter_is_drawn_in_a_font_that_has_it_or_else_spelled_out(monkeypatch):
+    shipped = [font for font in fontManager.ttflist if font.name in ("DejaVu Sans", "STIXGeneral")]
+    monkeypatch.setattr(fontManager, "ttflist", shipped)
+    family_for.cache_clear()
+    labels = rendered(Confusion(np.eye(2), ["é𝒜", "猫"])).axes[0].get_yticklabels()
+    family_for.cache_clear()
+    assert [label.get_text() for label in labels] == ["é𝒜", r"\u732b"]
+    assert labels[0].get_fontfamily() == ["DejaVu Sans", "STIXGeneral"]

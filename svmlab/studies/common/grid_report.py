@@ -56,7 +56,6 @@ def describe(
         format=".2%" if task == "classify" else ".3g",
         best=best,
         marks={(i, j): "*" for i, j in places if unsettled[i, j]},
-        lower_is_better=True,
     )
     caption = f"The {name} of each cell, with the best one outlined."
     return Result(tables, [Figure("grid", caption, lambda: draw(heat_map))], notes)
