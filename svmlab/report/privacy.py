@@ -14,6 +14,7 @@ def without_folders(record: Record) -> Record:
     folders -= {"", "/"}
     if not folders:
         return record
+    folders |= {folder.replace("\\", "/") for folder in folders}  # as a command spells it
     folders |= {folder.replace("'", "'\"'\"'") for folder in folders}  # as a command quotes it
     pattern = re.compile("|".join(map(re.escape, sorted(folders, key=len, reverse=True))))
 

@@ -1,3 +1,7 @@
+from svmlab.report.privacy import without_folders
+from svmlab.report.record import Record
+
+
 def test_the_report_names_a_data_file_but_not_its_folder(cli, tmp_path):
     data = tmp_path / "O'Private client" / "points.csv"
     data.parent.mkdir()
@@ -11,3 +15,10 @@ def test_the_report_names_a_data_file_but_not_its_folder(cli, tmp_path):
     assert "svmlab fit" in page
     assert "Private client" not in page
     assert tmp_path.name not in page
+
+
+def test_a_windows_folder_is_hidden_under_either_slash():
+    notes = ["svmlab fit C:/Users/private/a.csv", r"Read C:\Users\private\a.csv."]
+    files = [r"C:\Users\private\a.csv"]
+    record = Record(name="a", title="a", tables=[], notes=notes, data_files=files)
+    assert without_folders(record).notes == ["svmlab fit a.csv", "Read a.csv."]
