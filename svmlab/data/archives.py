@@ -129,6 +129,8 @@ def _fetch(folder: Path, names: tuple[str, ...], mirror: str) -> str | None:
         try:
             # pooch gives a download its name only once the checksum has passed.
             pooch.retrieve(mirror + name, SHA256[name], name, folder, downloader=downloader)
+            # It leaves the file private. Whoever may read the folder may read public data.
+            (folder / name).chmod(folder.stat().st_mode & 0o666)
         except (OSError, ValueError) as error:
             cause = error if isinstance(error, OSError) else "corrupt or partial (wrong SHA-256)"
             return _failed_fetches.setdefault((folder, mirror), f"{mirror}{name}: {cause}")

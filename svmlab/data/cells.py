@@ -90,7 +90,9 @@ class Sheet:
         if name.isdecimal() and 1 <= int(name) <= len(self.columns):
             return self.columns[int(name) - 1]
         hint = suggest(name, (quoted(cells.name)[1:-1] for cells in self.columns[:200]))
-        raise InputError(f"{self.file} has no column {quoted(name)}. {hint}")
+        raise InputError(
+            f"{self.file} has no column {quoted(name)}. {' '.join([hint, *self.notes])}"
+        )
 
 
 @dataclass(frozen=True)
@@ -120,8 +122,10 @@ def name_key(name: str) -> str:
     return " ".join(words).removeprefix("# ")  # NumPy writes its header as a comment
 
 
-def value_key(text: str) -> str:
+def value_key(text: str, exact: bool = False) -> str:
     """Equal for values such as "Red", " red" and "red.", or 1, +1 and 1.0e+00. Empty if blank."""
+    if exact:
+        return text
     key = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
     if _DECIMAL.fullmatch(key):
         return format(float(key.replace(",", ".")) + 0.0, ".15g")

@@ -8,7 +8,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from svmlab.data.cells import BLANKS, NUMBER_BLANKS, Cells, counted, is_blank, quoted, value_key
+from svmlab.data.cells import (
+    BLANKS,
+    NUMBER_BLANKS,
+    Cells,
+    counted,
+    is_blank,
+    quoted,
+    value_key,
+)
 from svmlab.data.numerals import Parsed, Style, is_date, numeral, parse_dates, parse_numbers
 
 Role = Literal[
@@ -18,9 +26,11 @@ FEATURE_ROLES = ("number", "date", "text")
 FEW = 20  # this many different values can be classes or categories, however few the rows
 _SAMPLE = 15
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|idx|key|no|nr)\.?$|^id[\W_]|^(row|index|#)$|^unnamed: |^__index)"
+    r"(?i:(^|[\W_])(id|uuid|idx|key|no|nr)\.?$|^id[\W_]|^(row|index|#)$|^unnamed: )"
     r"|[a-z](Id|ID)$"
 )
+# These may also end the name of a quantity, as in "lipid" or "atomic number".
+_ID_ENDING = re.compile(r"(id|num|number|nummer|nr|num[eé]ro|code|号|номер)\.?$", re.IGNORECASE)
 TIME_NAME = re.compile(r"(^|[\W_])(year|month|day|date|time|timestamp)($|[\W_])", re.IGNORECASE)
 
 
@@ -33,20 +43,26 @@ class Column(BaseModel):
     role: Role
     style: Style = Style()
     categories: tuple[str, ...] = ()
+    exact: bool = False
 
     def encode(self, cells: Cells) -> NDArray:
         """This column of another file. A category that training never saw is -1."""
         if self.role == "text":
             texts, positions = cells.distinct()
             codes = {key: code for code, key in enumerate(self.categories)}
-            return np.array([codes.get(value_key(text), -1) for text in texts], float)[positions]
+            return np.array([codes.get(value_key(text, self.exact), -1) for text in texts], float)[
+                positions
+            ]
         parse = parse_dates if self.role == "date" else parse_numbers
         return without_strays(cells, parse(cells, self.style), self.role, "Correct it or empty it.")
 
 
-def infer(cells: Cells, *, keep: bool = False, as_text: bool = False) -> tuple[Column, NDArray]:
+def infer(
+    cells: Cells, *, keep: bool = False, as_text: bool = False, exact: bool = False
+) -> tuple[Column, NDArray]:
     """A column's role, judged from its cells and name alone, and its values if it is a feature."""
     mend = "Correct it or empty it, or name the column in --drop or --categorical."
+    as_text = as_text or exact
     if not as_text and (found := quantities(cells, mend)):
         role, parsed = found
         if _is_empty(parsed.values):
@@ -56,18 +72,18 @@ def infer(cells: Cells, *, keep: bool = False, as_text: bool = False) -> tuple[C
         return Column(name=cells.name, role=role, style=parsed.style), parsed.values
 
     texts, positions = cells.dictionary
-    is_filled = ~np.asarray(is_blank(texts, BLANKS))
+    is_filled = ~np.asarray(is_blank(texts, frozenset({""}) if exact else BLANKS))
     if not is_filled.any():
         return Column(name=cells.name, role="empty"), np.empty(0)
     if not (keep or as_text) and seldom_repeats(is_filled.sum(), is_filled[positions].sum()):
         is_prose = pc.mean(pc.count_substring(texts[:1000], " ")).as_py() > 0.9
         return Column(name=cells.name, role="free text" if is_prose else "id"), np.empty(0)
-    keys = [value_key(text) for text in texts.to_pylist()]
+    keys = [value_key(text, exact) for text in texts.to_pylist()]
     codes = {key: code for code, key in enumerate(sorted(set(keys)))}
     if len(codes) == 1:
         return Column(name=cells.name, role="constant"), np.empty(0)
     values = np.array([codes[key] for key in keys], float)[positions]
-    return Column(name=cells.name, role="text", categories=tuple(codes)), values
+    return Column(name=cells.name, role="text", categories=tuple(codes), exact=exact), values
 
 
 def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
@@ -110,8 +126,17 @@ def is_id(name: str, values: NDArray) -> bool:
         return False
     if _ID_NAME.search(name):
         return not (values % 1 > 0).any() and seldom_repeats(len(np.unique(values)), len(values))
+    if always_rises(values) and (_ID_ENDING.search(name) or np.mean(np.diff(values) == 1) > 0.8):
+        return True  # a counter may have lost some rows
     is_run = len(values) >= 10 and np.ptp(values) == len(values) - 1
     return bool(is_run and (np.diff(np.sort(values)) == 1).all())
+
+
+def always_rises(values: NDArray) -> bool:
+    """Whole numbers, each above the last. Where rows are sorted by label, they give it away."""
+    if len(values) < FEW or not (np.diff(values[:FEW]) > 0).all():
+        return False
+    return bool((np.diff(values) > 0).all() and not (values % 1).any())
 
 
 def seldom_repeats(distinct: int, cells: int) -> bool:

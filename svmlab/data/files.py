@@ -11,6 +11,7 @@ from svmlab.data.idx import find_idx
 from svmlab.data.source import Source
 from svmlab.errors import InputError
 
+COLUMN_OPTIONS = ("drop", "keep", "categorical", "exact")
 Scale = Literal["auto", "standard", "minmax", "none"]
 
 
@@ -24,6 +25,7 @@ class DataFile(Source):
     drop: list[str] = Field([])
     keep: list[str] = Field([])
     categorical: list[str] = Field([])
+    exact: list[str] = Field([])
     scale: Scale = "auto"
     random_state: int = Field(0, ge=0, lt=2**32)
 
@@ -31,7 +33,7 @@ class DataFile(Source):
     @classmethod
     def _relative_to_config(cls, path: Path | None, info: ValidationInfo) -> Path | None:
         base = (info.context or {}).get("base", Path())
-        return path and base / path.expanduser()
+        return path and _joined(base, path.expanduser())
 
     @field_validator("target", mode="before")
     @classmethod
@@ -39,7 +41,7 @@ class DataFile(Source):
         """YAML reads a column's position, or a name such as 2024, as a number."""
         return str(name) if type(name) is int else name
 
-    @field_validator("drop", "keep", "categorical", mode="before")
+    @field_validator(*COLUMN_OPTIONS, mode="before")
     @classmethod
     def _names(cls, names: Any) -> list[Any]:
         return [cls._name(name) for name in (names if isinstance(names, list) else [names])]
@@ -56,6 +58,13 @@ class DataFile(Source):
         from svmlab.data.loading import load
 
         return load(self).dataset
+
+
+def _joined(base: Path, path: Path) -> Path:
+    """`base` holds no links, so leading steps up from it can be taken at once."""
+    while base.is_absolute() and path.parts[:1] == ("..",):
+        base, path = base.parent, Path(*path.parts[1:])
+    return base / path
 
 
 def files_of(path: Path) -> list[Path]:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.data.cells import Cells, Matrix, Sheet, counted, listed, quoted
+from svmlab.data.columns import always_rises
 from svmlab.data.dataset import MAX_CATEGORIES, MAX_CLASSES, Dataset, Features, Part, Scaling
-from svmlab.data.files import DataFile
+from svmlab.data.files import COLUMN_OPTIONS, DataFile
 from svmlab.data.readers import read
 from svmlab.data.schema import MatrixSchema, Schema, SheetSchema, learn_matrix, learn_sheet
 from svmlab.data.target import TARGET_NAMES, Target, choose_target, learn_target
@@ -31,7 +32,7 @@ _LEFT_OUT = {
     "id": "Left out as ids (--keep uses them)",
     "free text": "Left out as free text (--keep uses them)",
     "empty": "Left out as empty",
-    "constant": "Left out as the same text in every row",
+    "constant": "Left out as the same text in every row (--exact tells spellings apart)",
     "dropped": "Dropped",
 }
 
@@ -52,8 +53,9 @@ def load(source: DataFile) -> Loaded:
     notes = list(table.notes)
 
     labels = _target_cells(table, test_table, source, notes)
+    is_exact = isinstance(table, Sheet) and labels.name in table.names(source.exact)
     is_images = isinstance(table, Matrix) and table.is_images
-    target, y, sentence = learn_target(labels, source.task)
+    target, y, sentence = learn_target(labels, source.task, is_exact)
     notes.append(sentence)
     rows, y, spellings = _without_blanks(labels, target, y, notes, "left out")
     if len(rows) < len(table):
@@ -61,7 +63,9 @@ def load(source: DataFile) -> Loaded:
 
     schema: Schema
     if isinstance(table, Sheet):
-        schema, X = learn_sheet(table, target.name, source.drop, source.keep, source.categorical)
+        schema, X = learn_sheet(
+            table, target.name, source.drop, source.keep, source.categorical, source.exact
+        )
     else:
         schema = learn_matrix(table, source.drop)
         X, _, remarks = schema.encode(table)
@@ -107,10 +111,12 @@ def _target_cells(
         cells, why = choose_target(table, test)
         notes.append(f"The target is {quoted(cells.name)}, {why}. --target chooses another.")
         return cells
-    if (source.target or "y").lower() not in TARGET_NAMES or source.keep or source.categorical:
+    if (source.target or "y").lower() not in TARGET_NAMES or any(
+        [source.keep, source.categorical, source.exact]
+    ):
         raise InputError(
             f"{table.file} has labels and numbered features, not named columns. "
-            "Leave out --target, --keep and --categorical."
+            "Leave out --target, --keep, --categorical and --exact."
         )
     if table.labels is None:
         raise InputError(f"{table.file} has no labels to learn from.")
@@ -140,7 +146,16 @@ def _without_blanks(
 ) -> Labelled:
     rows = np.flatnonzero(~np.isnan(y))
     if len(rows) < len(y):
-        notes.append(f"{counted(len(y) - len(rows), 'row')} of {cells.file} with no label: {fate}.")
+        blanks = cells.take(np.flatnonzero(np.isnan(y))).distinct()[0]
+        words = [quoted(word) for word in dict.fromkeys(blanks) if word]
+        why = (
+            f" {listed(words, 5)} counts as blank without --exact."
+            if words and target.labels
+            else ""
+        )
+        notes.append(
+            f"{counted(len(y) - len(rows), 'row')} of {cells.file} with no label: {fate}.{why}"
+        )
     return Labelled(rows, y[rows].astype(np.intp if target.labels else float), target.labels)
 
 
@@ -184,6 +199,8 @@ def _describe(schema: Schema, X: Features, scaling: Scaling) -> list[str]:
         else:
             unit = f" (in {quoted(column.style.unit)})" if column.style.unit else ""
             groups[f"Numbers, {_SCALED[scaling]}"].append(name + unit)
+        if column.role == "number" and always_rises(values):
+            groups["Used, though they rise with every row as ids do (--drop omits them)"] += [name]
         if blanks := np.count_nonzero(np.isnan(values)):
             groups["Blanks given the column's median"].append(f"{name} ({blanks:,})")
     for column in schema.columns:
@@ -194,8 +211,6 @@ def _describe(schema: Schema, X: Features, scaling: Scaling) -> list[str]:
 
 def _fit_options(source: DataFile, target: str | None) -> tuple[str, ...]:
     options = [("target", target), ("task", source.task)]
-    options += [
-        (key, name) for key in ("drop", "keep", "categorical") for name in getattr(source, key)
-    ]
+    options += [(key, name) for key in COLUMN_OPTIONS for name in getattr(source, key)]
     options.append(("scale", None if source.scale == "auto" else source.scale))
     return tuple(word for key, value in options if value for word in (f"--{key}", value))

@@ -94,6 +94,11 @@ def parse_numbers(cells: Cells, known: Style | None = None) -> Parsed:
         parsed = _written_numbers(cells, known)
     else:
         parsed = Parsed(plain, np.empty(0, int), Style(decimal=cells.decimal, unit=""))
+    if known and known.unit == "%" and plain is not None and (np.abs(plain) > 1).any():
+        raise cells.error(
+            np.argmax(np.abs(plain) > 1),
+            "has no % sign, and the training file had one. Add it to this column's values.",
+        )
     if has_too_large(parsed.values):
         position = np.nanargmax(np.abs(parsed.values))
         raise cells.error(position, "is infinite or too large. Correct it or empty it.")
@@ -176,7 +181,9 @@ def parse_dates(cells: Cells, known: Style | None = None) -> Parsed:
                 "or leave the column out with --drop.",
             )
         day, month = match.group(1, 3) if day_first else match.group(3, 1)
-        dates[i] = f"{month}/{day}/{match[4]}{texts[i][match.end() :]}" if int(month) <= 12 else ""
+        # pandas would choose the century by today's date. This is POSIX's rule.
+        year = match[4] if match[4][2:] else f"{19 if int(match[4]) > 68 else 20}{match[4]}"
+        dates[i] = f"{month}/{day}/{year}{texts[i][match.end() :]}" if int(month) <= 12 else ""
     times = pd.to_datetime(dates, format="mixed", errors="coerce", utc=True)
     days = np.asarray((times - pd.Timestamp(0, tz="UTC").as_unit("s")) / pd.Timedelta(days=1))
     return _spread(days, texts, codes, Style(day_first=day_first))

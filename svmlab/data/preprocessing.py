@@ -1,19 +1,17 @@
 """Imputing, scaling and encoding: every step that learns from the training rows."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
 from svmlab.data.dataset import MAX_CATEGORIES, Dataset, Features, Scaling
 from svmlab.data.limits import require_memory
 
 
-class Preprocessor(TransformerMixin, BaseEstimator):
+class Preprocessor:
     """Numbers become (x − centre) / spread, with the median for a blank. After them come the text
     columns, with one 0/1 column for each common category; any other category is all zeros.
 
@@ -24,16 +22,19 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.scaling = scaling
         self.text_columns = text_columns
 
-    def fit(self, X: Features, y: Any = None) -> Self:
+    def fit(self, X: Features) -> Self:
         numbers = self._numbers(X)
         self.fill_ = np.zeros(numbers.shape[1])
         if not sparse.issparse(X):
-            self.fill_ = np.array([_median(column) for column in numbers.T])
+            self.fill_ = _medians(numbers)
             numbers = self._imputed(numbers)
         self.centre_, self.spread_ = _centre_and_spread(numbers, self.scaling)
         pairs = [(j, code) for j in self.text_columns for code in _commonest(X[:, j])]
         self.categories_ = np.array(pairs, dtype=np.int64).reshape(-1, 2)
         return self
+
+    def fit_transform(self, X: Features) -> Features:
+        return self.fit(X).transform(X)
 
     def transform(self, X: Features) -> Features:
         if sparse.issparse(X):
@@ -102,9 +103,15 @@ def target_scaling(dataset: Dataset, y: NDArray) -> tuple[float, float]:
     return float(centre[0]), float(spread[0])
 
 
-def _median(column: NDArray) -> float:
-    filled = column[~np.isnan(column)]
-    return float(np.median(filled)) if len(filled) else 0.0
+def _medians(numbers: NDArray) -> NDArray:
+    """Each column's, without its blanks. A copy of a few columns at a time spares memory."""
+    medians, step = np.zeros(numbers.shape[1]), 2**20 // len(numbers) + 1
+    for first in range(0, len(medians), step):
+        columns = np.sort(numbers[:, first : first + step].T, axis=1)  # blanks come last
+        filled = len(numbers) - np.isnan(columns).sum(axis=1, keepdims=True)
+        middle = np.take_along_axis(columns, np.hstack([(filled - 1) // 2, filled // 2]), axis=1)
+        medians[first : first + step] = np.nan_to_num(middle.mean(axis=1, dtype=float))
+    return medians
 
 
 def _commonest(codes: NDArray) -> NDArray:
@@ -116,7 +123,8 @@ def _centre_and_spread(X: Features, scaling: Scaling) -> tuple[NDArray, NDArray]
     zeros, is_sparse = np.zeros(X.shape[1]), sparse.issparse(X)
     if scaling == "none" or not X.shape[1]:
         return zeros, zeros + 1
-    low, high = np.array(min_max_axis(X, 0) if is_sparse else (X.min(0), X.max(0)), dtype=float)
+    ends = X.min(0), X.max(0)
+    low, high = (np.ravel(end.toarray() if is_sparse else end).astype(float) for end in ends)
     largest = np.maximum(-low, high)
     if scaling in ("maxabs", "pixels"):
         spread = largest if scaling == "maxabs" else zeros + largest.max()
@@ -124,6 +132,8 @@ def _centre_and_spread(X: Features, scaling: Scaling) -> tuple[NDArray, NDArray]
     if scaling == "minmax":
         centre, spread = (low + high) / 2, (high - low) / 2
     elif is_sparse:
+        from sklearn.utils.sparsefuncs import mean_variance_axis
+
         centre, spread = zeros, np.sqrt(mean_variance_axis(X, 0)[1])
     else:
         centre, spread = X.mean(0, dtype=float), X.std(0, dtype=float)

@@ -151,15 +151,18 @@ def learn_sheet(
     drop: Sequence[str],
     keep: Sequence[str],
     categorical: Sequence[str],
+    exact: Sequence[str],
 ) -> tuple[SheetSchema, NDArray]:
-    dropped, kept, texts = (sheet.names(names) for names in (drop, keep, categorical))
+    dropped, kept, texts, spelled = map(sheet.names, (drop, keep, categorical, exact))
     if target in dropped:
         raise InputError(f"{quoted(target)} is the target, so it cannot be dropped.")
 
     def fill(cells: Cells, row: NDArray) -> Column:
         if cells.name == target or cells.name in dropped:
             return Column(name=cells.name, role="target" if cells.name == target else "dropped")
-        column, values = infer(cells, keep=cells.name in kept, as_text=cells.name in texts)
+        column, values = infer(
+            cells, keep=cells.name in kept, as_text=cells.name in texts, exact=cells.name in spelled
+        )
         if column.role == "id" and len(values) and len(sheet.columns) == 2:
             column, values = infer(cells, keep=True)  # the x of a table of x and y may be 1, 2, 3
         if column.role in FEATURE_ROLES:

@@ -46,6 +46,7 @@ class Target(BaseModel):
     name: str
     task: Task
     labels: tuple[str, ...] = ()
+    exact: bool = False
     style: Style = Field(default_factory=Style)
 
     def encode(self, cells: Cells) -> tuple[Self, NDArray]:
@@ -54,10 +55,11 @@ class Target(BaseModel):
             parsed = parse_numbers(cells, self.style)
             return self, without_strays(cells, parsed, "number", "Correct it or empty it.")
         texts, positions = cells.distinct()
-        keys = [value_key(text) for text in texts]
-        spellings = {value_key(label): label for label in self.labels}
+        keys = [value_key(text, self.exact) for text in texts]
+        spellings = {value_key(label, self.exact): label for label in self.labels}
         words = {key for key in {*keys, *spellings} if not _NUMBER.fullmatch(key)}
-        if words <= NUMBER_BLANKS - spellings.keys() and len({*keys, *spellings} - words) > 1:
+        has_numbers = len({*keys, *spellings} - words) > 1
+        if has_numbers and words <= NUMBER_BLANKS - spellings.keys() and not self.exact:
             keys = ["" if key in words else key for key in keys]  # a dash among numbers is a blank
         commonest_last = np.argsort(np.bincount(positions)[::-1], kind="stable")
         found = {keys[-1 - i]: texts[-1 - i] for i in commonest_last}
@@ -72,14 +74,14 @@ def _numbers_first(key: str) -> tuple[float, str]:
     return float(key) if _NUMBER.fullmatch(key) else np.inf, key
 
 
-def learn_target(cells: Cells, task: Task | None) -> tuple[Target, NDArray, str]:
+def learn_target(cells: Cells, task: Task | None, exact: bool) -> tuple[Target, NDArray, str]:
     """The target, its values (NaN for a blank), and a sentence that states the task."""
     name = quoted(cells.name)
     found = None
     if task == "regress":
         found = "number", parse_numbers(cells)
         without_strays(cells, found[1], "number", "Regression needs numbers: try --task classify.")
-    elif task is None:
+    elif task is None and not exact:
         found = quantities(cells, "Correct it or empty it. If it is a class, add --task classify.")
 
     if found and found[0] == "number":
@@ -95,7 +97,7 @@ def learn_target(cells: Cells, task: Task | None) -> tuple[Target, NDArray, str]
             target = Target(name=cells.name, task="regress", style=found[1].style)
             return target, y, f"Task: regression on {name}, which has {values}{why}."
 
-    target, y = Target(name=cells.name, task="classify").encode(cells)
+    target, y = Target(name=cells.name, task="classify", exact=exact).encode(cells)
     count, n_rows = len(target.labels), int(np.sum(~np.isnan(y)))
     if count > MAX_CLASSES or seldom_repeats(count, n_rows):
         raise InputError(
@@ -103,15 +105,16 @@ def learn_target(cells: Cells, task: Task | None) -> tuple[Target, NDArray, str]
             f"{MAX_CLASSES}, and classes must repeat. If it is an id, choose another --target; "
             "if it is a quantity, add --task regress."
         )
+    merged = listed([] if exact else _merged_spellings(cells, target), most=12)
+    joined = merged and f" Other spellings joined these: {merged}. --exact keeps them apart."
     if count < 2:
         has = f"only the class {quoted(target.labels[0])}" if count else "no labels"
-        raise InputError(f"{name} in {cells.file} has {has}. At least two classes are needed.")
+        raise InputError(
+            f"{name} in {cells.file} has {has}. At least two classes are needed.{joined}"
+        )
     why = " (--task regress would treat them as quantities)" if found and count > 2 else ""
     labels = listed([quoted(label) for label in target.labels], most=12)
-    sentence = f"Task: classification of {name} into {count} classes: {labels}{why}."
-    if merged := _merged_spellings(cells, target):
-        sentence += f" Other spellings joined these: {listed(merged, most=12)}."
-    return target, y, sentence
+    return target, y, f"Task: classification of {name} into {count} classes: {labels}{why}.{joined}"
 
 
 def _merged_spellings(cells: Cells, target: Target) -> list[str]:

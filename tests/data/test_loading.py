@@ -155,3 +155,41 @@ def test_public_files_load_unedited(real_data, name, target, shape, task, is_spa
         task,
         is_sparse,
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "width"),
+    [
+        ("Kundennummer", ROW**2, 1),
+        ("学号", ROW**2, 1),
+        ("anything", np.delete(np.arange(N + 2), [7, 50]), 1),
+        ("lipid", ROW[::-1] ** 2, 2),
+        ("price", ROW**2, 2),
+    ],
+)
+def test_rising_whole_numbers_are_ids_or_are_pointed_out(load, name, values, width):
+    data = load({name: values, "x": NOISE, "label": KIND})
+    assert data.train.X.shape[1] == width
+    assert any("rise with every row" in note for note in data.notes) == (name == "price")
+
+
+@pytest.mark.parametrize(("factor", "rows"), [(1, N), (0.9, N + 1)])
+def test_a_last_row_of_sums_is_no_data_in_any_language(load, factor, rows):
+    x, y = ROW % 7 + 0.5, NOISE + 9
+    columns = {"town": [*KIND, "Summe"], "x": [*x, factor * x.sum()], "y": [*y, factor * y.sum()]}
+    assert len(load(columns, target="y").train) == rows
+
+
+def test_a_two_digit_year_does_not_depend_on_today(load):
+    dates = np.array(["13/01/68", "13/01/69"])[ROW % 2]
+    days = load({"when": dates, "label": KIND}).train.X[:2, 0]
+    assert days.astype("datetime64[D]").astype(str).tolist() == ["2068-01-13", "1969-01-13"]
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_parquet_durations_are_seconds_and_an_index_is_no_column(tmp_path, unit):
+    wait = pd.to_timedelta([None, *(ROW[1:] % 9)], "min").as_unit(unit)
+    pd.DataFrame({"wait": wait, "kind": KIND}, index=ROW % 3).to_parquet(tmp_path / "a")
+    data = DataFile(path=tmp_path / "a").load()
+    np.testing.assert_array_equal(data.train.X[:3], [[np.nan], [60], [120]])
+    assert data.labels == ("a", "b")

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from svmlab.data.cells import NUMBER_BLANKS, Cells, Mark, Sheet, counted, listed, name_key, trimmed
 from svmlab.data.numerals import evident_mark, is_date, numeral
+from svmlab.data.readers.totals import is_total
 from svmlab.errors import InputError
 
 HEAD_ROWS = 100
 HEAD_COLUMNS = 50
-_TOTALS = ("total", "totals", "sum", "grand total", "subtotal")
 
 Rows = Sequence[Sequence[str]]
 
@@ -137,7 +137,7 @@ def make_sheet(
     elif len(kept) and len(gaps := np.flatnonzero(is_empty[: kept[-1]])):
         where = listed(list(map(str, rows[gaps])), most=10)
         notes.append(f"Skipped {counted(len(gaps), 'empty row')} in {file}: {where}.")
-    if len(kept) > 2 and _is_total(cells, kept[-1]):
+    if len(kept) > 2 and is_total(cells, kept):
         notes.append(f"Skipped row {rows[kept[-1]]} of {file}, which holds totals.")
         kept = kept[:-1]
     if not len(kept):
@@ -160,12 +160,3 @@ def unique_names(header: Sequence[str]) -> list[str]:
 
 def _has_text(values: pa.Array) -> bool:
     return bool(pc.any(pc.not_equal(trimmed(values), "")).as_py())
-
-
-def _is_total(columns: Sequence[Cells], last: int) -> bool:
-    """Whether the last row begins with a word such as "Total" that no other row has there."""
-    for cells in columns:
-        if text := cells.text(last):
-            is_word = text.lower().rstrip(":") in _TOTALS
-            return is_word and pc.sum(pc.equal(trimmed(cells.values), text)).as_py() == 1
-    return False

@@ -61,6 +61,10 @@ def read_parquet(path: Path) -> Sheet:
             require_memory(max(packed, 8 * about.num_rows * about.num_columns), str(path))
             table = file.read()
         table.validate(full=True)
+        # pandas stores an unnamed index as a column, which is neither a feature nor a target.
+        table = table.drop_columns(
+            [n for n in table.column_names if n.startswith("__index_level_")]
+        )
         names = unique_names(table.column_names)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{path} is not a readable Parquet file ({error}).") from None
@@ -74,6 +78,8 @@ def read_parquet(path: Path) -> Sheet:
 def _numbers_or_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_float16(values.type):  # which Arrow can do little else with
         return values.cast(pa.float64())
+    if pa.types.is_duration(values.type):  # in seconds, whatever unit it is stored in
+        return pa.chunked_array([values.to_numpy() / np.timedelta64(1, "s")])
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         return values
     try:
