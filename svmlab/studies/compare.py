@@ -1,6 +1,7 @@
 """Does a kernel pay? A baseline, linear models, nearest neighbours and kernel SVMs compared."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from statistics import fmean
 from typing import Annotated, Any, Literal
@@ -10,9 +11,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import LinearSVC, LinearSVR
-from threadpoolctl import threadpool_limits
 
 from svmlab.data.dataset import Dataset, Task
 from svmlab.data.mnist import Mnist, as_images
@@ -41,6 +42,7 @@ from svmlab.studies.common.splits import (
     make_splits,
     subset,
 )
+from svmlab.svm.crew import hire
 from svmlab.tables import Figure, Result, Row, Table
 
 TIMED = True
@@ -93,9 +95,8 @@ def run(settings: Settings, context: Context) -> Result:
             drawn = replace(fold, train=subset(dataset, fold.train, model.subset, seed))
             estimator = _make(model, parameters, context.solver, dataset.task, len(drawn.train))
             # L-BFGS alternates between NumPy's BLAS and SciPy's, whose threads hinder each other.
-            threads = 1 if model.kind == "linear" else None
             try:
-                with threadpool_limits(threads, user_api="blas"):
+                with hire() if model.kind == "linear" else nullcontext():
                     trials[name].append(try_model(estimator, drawn))
             except ValueError as error:
                 raise InputError(f"The model {name} cannot be fitted: {error}") from error
@@ -139,7 +140,7 @@ def _make(model: Model, parameters: Parameters, solver: Solver, task: Task, n_ro
         case "baseline":
             return DummyClassifier() if classify else DummyRegressor()
         case "linear":
-            return LogisticRegression(C=C, max_iter=max_iter) if classify else Ridge(1 / (2 * C))
+            return _logistic(C, max_iter) if classify else Ridge(1 / (2 * C))
         case "linear_svm" if classify:
             return LinearSVC(C=C, max_iter=max_iter, random_state=0)
         case "linear_svm":
@@ -150,6 +151,12 @@ def _make(model: Model, parameters: Parameters, solver: Solver, task: Task, n_ro
             return neighbours(min(model.n_neighbors, n_rows))
     gamma = model.gamma or parameters.gamma
     return model.make_svm(solver, task, C=model.C or parameters.C, gamma=gamma)
+
+
+def _logistic(C: float, max_iter: int) -> LogisticRegression:
+    """scikit-learn 1.10 replaces C with alpha = 1 / C."""
+    model = LogisticRegression(max_iter=max_iter)
+    return model.set_params(**{"alpha": 1 / C} if "alpha" in model.get_params() else {"C": C})
 
 
 def _table(name: str, title: str, task: Task, trials: dict[str, list[Trial]]) -> Table:
@@ -187,7 +194,6 @@ def _mistakes(name: str, trials: list[Trial], dataset: Dataset) -> Figure:
     if dataset.task == "regress":
         caption = f"Residuals of {name} on held-out rows."
         return Figure("residuals", caption, lambda: draw(Residuals(actual, predicted, title=name)))
-    counts = np.zeros((len(dataset.labels),) * 2, dtype=int)
-    np.add.at(counts, (actual, predicted), 1)
+    counts = confusion_matrix(actual, predicted, labels=range(len(dataset.labels)))
     caption = f"What {name} predicts for the held-out rows of each class."
     return Figure("confusion", caption, lambda: draw(Confusion(counts, dataset.labels, title=name)))

@@ -1,6 +1,8 @@
 """Which C and gamma? Every pair is scored on held-out rows."""
 
+import os
 import shlex
+import subprocess
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Literal, Self
@@ -14,7 +16,15 @@ from svmlab.data.preprocessing import make_preprocessor
 from svmlab.studies.common import grid_report
 from svmlab.studies.common.parameters import Positive
 from svmlab.studies.common.protocol import Context, Json, Solver
-from svmlab.studies.common.scoring import FORMATS, KernelSvm, scores, try_model, warning
+from svmlab.studies.common.scoring import (
+    FORMATS,
+    LOSS,
+    KernelSvm,
+    baseline_loss,
+    scores,
+    try_model,
+    warning,
+)
 from svmlab.studies.common.search import Cells, score_cells
 from svmlab.studies.common.splits import (
     Fold,
@@ -26,11 +36,12 @@ from svmlab.studies.common.splits import (
     make_splits,
     subset,
 )
-from svmlab.svm.validation import resolve_gamma
+from svmlab.svm.features import resolve_gamma
 from svmlab.tables import Result, Table
 
 MAPS = True
 MAX_CELLS = 400
+USEFUL = 0.8  # of the loss of a model that ignores the features
 # From about this many columns, distances cost more than the exponential, and sharing them pays.
 WIDE = 32
 
@@ -136,6 +147,8 @@ def run(settings: Settings, context: Context) -> Result:
         facts["gamma_scale"],
     )
     result.notes[:0] = facts["notes"]
+    if cells.loss[row, column].mean() > USEFUL * facts["baseline"]:
+        result.notes.append(_baseline_note(facts["task"], facts["baseline"]))
     if facts["has_unseen_test"]:
         [tested] = context.map(_test, prepare, [best], "Testing the best cell")
         title = "The best cell, refitted on all training rows and scored on the test rows"
@@ -143,6 +156,14 @@ def run(settings: Settings, context: Context) -> Result:
     if isinstance(settings.data, DataFile):
         result.notes.append(f"To keep this model:\n{_fit_command(settings, facts, **best)}")
     return result
+
+
+def _baseline_note(task: Task, baseline: float) -> str:
+    answer = "commonest class" if task == "classify" else "mean"
+    return (
+        f"That is little better than always answering with the {answer}, whose {LOSS[task]} is "
+        f"{baseline:{FORMATS.get(LOSS[task], '.4g')}}. `svmlab compare` shows what is missed."
+    )
 
 
 def _describe(search: Search, _: Json) -> Json:
@@ -157,6 +178,7 @@ def _describe(search: Search, _: Json) -> Json:
         "task": dataset.task,
         "folds": len(splits) or 1,
         "columns": X.shape[1],
+        "baseline": baseline_loss(dataset.task, dataset.train.y),
         "gamma_scale": resolve_gamma("scale", X),
         "has_unseen_test": bool(splits) and dataset.test is not None,
         "fit_options": list(dataset.fit_options),
@@ -195,4 +217,4 @@ def _fit_command(settings: Settings, facts: Json, C: float, gamma: float) -> str
     words += ["-C", f"{C:.15g}"]
     if parameters.kernel != "linear":
         words += ["--gamma", f"{gamma:.15g}"]
-    return shlex.join(words)
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -96,7 +96,9 @@ def run(settings: Settings, context: Context) -> Result:
 def _reliability(truth: NDArray, probabilities: dict[str, NDArray], bins: int) -> Lines:
     curves = {}
     for method, P in probabilities.items():
-        observed, stated = calibration_curve(truth.ravel(), P.ravel(), n_bins=bins)
+        observed, stated = calibration_curve(
+            truth.ravel(), P.ravel(), n_bins=bins, strategy="uniform"
+        )
         curves[method] = stated, observed
     guides = {"calibrated": ([0, 1], [0, 1])}
     return Lines(curves, "stated probability", "share that were true", guides=guides)

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from svmlab.studies.common.protocol import Solver
 from svmlab.svm.clock import solver_clock
 
-Formulation = Literal["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
+if TYPE_CHECKING:
+    from svmlab.svm.settings import Formulation
+
 Outcome = TypeVar("Outcome")
 
 # LIBSVM's own cap. scikit-learn lifts it by default, so that a hard fit would never end.
@@ -27,7 +28,7 @@ class Fit:
     converged: bool
 
 
-def make_svm(solver: Solver, formulation: Formulation = "SVC", **parameters: Any) -> Any:
+def make_svm(solver: Solver, formulation: "Formulation" = "SVC", **parameters: Any) -> Any:
     """An unfitted estimator from `svmlab.svm` or from scikit-learn."""
     if solver == "native":
         return getattr(_compiled_solver(), formulation)(**parameters)
@@ -54,6 +55,8 @@ def timed(call: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, float
 
 def fit(model: Any, X: Any, y: Any = None) -> Fit:
     """Fit `model`. Running out of iterations is recorded for the table, in place of a warning."""
+    from sklearn.exceptions import ConvergenceWarning
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         _, seconds = timed(model.fit, X, y)
@@ -64,8 +67,6 @@ def _converged(model: Any) -> bool:
     # Read from the model, because recorded warnings get mixed up among a worker's threads.
     if hasattr(model, "steps"):
         return _converged(model.steps[-1][1])
-    if hasattr(model, "regressor_"):
-        return _converged(model.regressor_)
     if hasattr(model, "estimators_"):
         return all(map(_converged, model.estimators_))
     if hasattr(model, "fit_status_"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from svmlab.data.dataset import Task
@@ -36,12 +36,17 @@ class KernelSvm(StudySettings):
     coef0: float = Field(0.0, ge=-1e12, le=1e12)
     epsilon: float = Field(0.1, ge=0, le=1e12)
 
-    def make_svm(self, solver: Solver, task: Task, **parameters: Any) -> Any:
+    def recipe(self, task: Task, **parameters: Any) -> tuple[Literal["SVC", "SVR"], dict[str, Any]]:
+        """The estimator's name and its parameters."""
         parameters |= {"kernel": self.kernel, "degree": self.degree, "coef0": self.coef0}
         parameters["cache_size"] = CACHE_MB
         if task == "classify":
-            return make_svm(solver, "SVC", **parameters)
-        return make_svm(solver, "SVR", epsilon=self.epsilon, **parameters)
+            return "SVC", parameters
+        return "SVR", parameters | {"epsilon": self.epsilon}
+
+    def make_svm(self, solver: Solver, task: Task, **parameters: Any) -> Any:
+        formulation, parameters = self.recipe(task, **parameters)
+        return make_svm(solver, formulation, **parameters)
 
 
 class OneSvm(KernelSvm):
@@ -81,10 +86,15 @@ def warning(converged: bool) -> Row:
     return {} if converged else {"note": "did not converge"}
 
 
-def loss(task: Task, actual: NDArray, predicted: NDArray) -> float:
+def loss(task: Task, actual: NDArray, predicted: ArrayLike) -> float:
     if task == "classify":
         return float(np.mean(actual != predicted))
     return float(np.sqrt(np.mean((actual - predicted) ** 2)))
+
+
+def baseline_loss(task: Task, y: NDArray) -> float:
+    """The loss of always answering with the commonest class, or with the mean."""
+    return loss(task, y, np.bincount(y).argmax() if task == "classify" else y.mean())
 
 
 def scores(task: Task, actual: NDArray, predicted: NDArray) -> Row:

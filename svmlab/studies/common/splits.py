@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Discriminator, Field, Tag, model_validator
+from scipy import sparse
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from svmlab.data.dataset import Dataset, Part
@@ -19,6 +20,7 @@ from svmlab.studies.common.protocol import StudySettings
 Split = tuple[NDArray, NDArray]
 Size = Annotated[int, Field(ge=2)]
 MIN_ROWS = 4
+MANY_VALUES = 50
 
 
 def _kind_of_data(data: Any) -> str:
@@ -85,8 +87,38 @@ class Fold:
 def make_splits(dataset: Dataset, n_folds: int, seed: int) -> list[Split]:
     """Shuffled folds of the training rows, stratified by class, and fewer if rows are too few.
 
-    A class with fewer rows than folds is spread over as many folds as it has rows.
+    A class with fewer rows than folds is spread over as many folds as it has rows. Copies of a row
+    share its fold, or a model that only remembers would score well.
     """
+    splits, originals = _plain_splits(dataset, n_folds, seed), _originals(dataset.train)
+    if originals is None:
+        return splits
+    fold_of = np.empty(len(originals), int)
+    for number, (_, held_out) in enumerate(splits):
+        fold_of[held_out] = number
+    masks = (fold_of[originals] == number for number in range(len(splits)))
+    grouped = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
+    usable = all(len(test) and len(set(dataset.train.y[train])) > 1 for train, test in grouped)
+    return grouped if usable else splits
+
+
+def _originals(part: Part) -> NDArray | None:
+    """For each row, the first that equals it. None if there are no copies, or if the columns take
+    so few values that new rows would repeat old ones too."""
+    if sparse.issparse(part.X):
+        return None
+    sample = np.sort(part.X[:: len(part) // 500 + 1], axis=0)
+    if np.count_nonzero((np.diff(sample, axis=0) > 0).sum(axis=0) >= MANY_VALUES) < 2:
+        return None
+    firsts: dict[int, int] = {}
+    keys = (
+        hash((row.tobytes(), label)) for row, label in zip(part.X, part.y.tolist(), strict=True)
+    )
+    originals = np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)])
+    return originals if len(firsts) < len(part) else None
+
+
+def _plain_splits(dataset: Dataset, n_folds: int, seed: int) -> list[Split]:
     y = dataset.train.y
     if len(y) < MIN_ROWS:
         raise InputError(f"Scoring on held-out rows takes at least {MIN_ROWS} labelled rows.")
@@ -111,6 +143,9 @@ def describe_splits(dataset: Dataset, n_folds: int) -> list[str]:
         f"Scores are means over {n_folds} {kind} folds of {len(dataset.train):,} rows, and std is "
         "their spread. Preprocessing is fitted on each fold's training rows alone."
     ]
+    if (originals := _originals(dataset.train)) is not None:
+        copies = len(originals) - len(np.unique(originals))
+        notes.append(f"Rows that copy an earlier one, and so share its fold: {copies:,}.")
     if dataset.task == "classify":
         counts = np.bincount(dataset.train.y)
         if rare := [dataset.labels[code] for code, n in enumerate(counts) if 0 < n < n_folds]:

@@ -46,3 +46,13 @@ def test_a_subset_keeps_every_class(seed):
     rows = subset_rows(dataset, dataset.train, 10, seed)
     assert len(set(rows)) == 10
     assert set(dataset.train.y[rows]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize(("levels", "together"), [(10**6, True), (3, False)])
+def test_copies_share_a_fold_unless_rows_would_repeat_by_chance(levels, together):
+    X = np.tile(np.random.default_rng(0).integers(levels, size=(100, 3)), (2, 1)).astype(float)
+    dataset = Dataset(Part(X, np.arange(200) % 2), None, "classify", ("a", "b"))
+    splits = make_splits(dataset, 5, seed=0)
+    assert sorted(np.concatenate([held for _, held in splits])) == list(range(200))
+    assert all(not set(train % 100) & set(held % 100) for train, held in splits) == together
+    assert describe_splits(dataset, 5)[-1].endswith("share its fold: 100.") == together
