@@ -44,6 +44,9 @@ Keep = Annotated[list[str] | None, _data("--keep", "COL", "Use a column that loo
 Categorical = Annotated[
     list[str] | None, _data("--categorical", "COL", "Treat a column's values as categories.")
 ]
+Exact = Annotated[
+    list[str] | None, _data("--exact", "COL", "Tell apart all spellings, as in Aa, aa and NA.")
+]
 Seed = Annotated[int | None, _data("--seed", "N", "Seeds the shuffling of rows.", "0")]
 Folds = Annotated[int | None, _data("--folds", "N", "Folds of cross-validation.", "5")]
 Sizes = Annotated[list[str] | None, _data("--sizes", "N,N,...", "Training sizes.", "doubling")]
@@ -54,13 +57,16 @@ Prices = Annotated[list[str] | None, _svm("-C", "X,X,...", "Values of C to try."
 Gammas = Annotated[list[str] | None, _svm("--gamma", "X,X,...", "Values of gamma to try.")]
 Degree = Annotated[int | None, _svm("--degree", "N", "The poly kernel's degree.", "3")]
 Coef0 = Annotated[float | None, _svm("--coef0", "X", "The constant in poly and sigmoid.", "0")]
+Replace = Annotated[
+    bool, typer.Option("--force", help="Replace a file that is not an earlier output.")
+]
 Epsilon = Annotated[float | None, _svm("--epsilon", "X", "Regression's tube half-width.", "0.1")]
 
 
 # fmt: off
 def grid(
     data: Data, target: Target = None, test: Test = None, task: Task = None, scale: Scale = None,
-    drop: Drop = None, keep: Keep = None, categorical: Categorical = None,
+    drop: Drop = None, keep: Keep = None, categorical: Categorical = None, exact: Exact = None,
     seed: Seed = None, folds: Folds = None,
     kernel: Kernel = None, C: Prices = None, gamma: Gammas = None,
     degree: Degree = None, coef0: Coef0 = None, epsilon: Epsilon = None,
@@ -70,7 +76,7 @@ def grid(
     """Find the best C and gamma by cross-validation."""
     _study(
         "grid", "C and gamma for",
-        _source(data, target, test, task, scale, drop, keep, categorical, seed),
+        _source(data, target, test, task, scale, drop, keep, categorical, exact, seed),
         _typed(folds=folds, kernel=kernel, C=_numbers(C), gamma=_numbers(gamma),
                degree=degree, coef0=coef0, epsilon=epsilon),
         out=out, solver=solver, overrides=overrides, jobs=jobs, scheduler=scheduler, force=force,
@@ -79,14 +85,14 @@ def grid(
 
 def compare(
     data: Data, target: Target = None, test: Test = None, task: Task = None, scale: Scale = None,
-    drop: Drop = None, keep: Keep = None, categorical: Categorical = None,
+    drop: Drop = None, keep: Keep = None, categorical: Categorical = None, exact: Exact = None,
     seed: Seed = None, folds: Folds = None, C: Price = None, gamma: Gamma = None,
     out: Out = None, solver: SolverChoice = None, overrides: Set = None,
 ) -> None:
     """Compare kernel SVMs with linear models, k-NN and a baseline."""
     _study(
         "compare", "Models compared on",
-        _source(data, target, test, task, scale, drop, keep, categorical, seed),
+        _source(data, target, test, task, scale, drop, keep, categorical, exact, seed),
         _typed(folds=folds, C=C, gamma=_number(gamma)),
         out=out, solver=solver, overrides=overrides,
     )
@@ -94,7 +100,7 @@ def compare(
 
 def curve(
     data: Data, target: Target = None, test: Test = None, task: Task = None, scale: Scale = None,
-    drop: Drop = None, keep: Keep = None, categorical: Categorical = None,
+    drop: Drop = None, keep: Keep = None, categorical: Categorical = None, exact: Exact = None,
     seed: Seed = None, sizes: Sizes = None,
     kernel: Kernel = None, C: Price = None, gamma: Gamma = None,
     degree: Degree = None, coef0: Coef0 = None, epsilon: Epsilon = None,
@@ -103,7 +109,7 @@ def curve(
     """Measure what more data would gain, and what it would cost."""
     _study(
         "curve", "Error and cost by training size for",
-        _source(data, target, test, task, scale, drop, keep, categorical, seed),
+        _source(data, target, test, task, scale, drop, keep, categorical, exact, seed),
         _typed(sizes=_numbers(sizes), kernel=kernel, C=C, gamma=_number(gamma),
                degree=degree, coef0=coef0, epsilon=epsilon),
         out=out, solver=solver, overrides=overrides,
@@ -114,18 +120,18 @@ def fit(
     data: Data,
     model: Annotated[Path, typer.Option("--model", metavar="FILE", help="The model to write.")],
     target: Target = None, test: Test = None, task: Task = None, scale: Scale = None,
-    drop: Drop = None, keep: Keep = None, categorical: Categorical = None,
+    drop: Drop = None, keep: Keep = None, categorical: Categorical = None, exact: Exact = None,
     kernel: Kernel = None, C: Price = None, gamma: Gamma = None,
-    degree: Degree = None, coef0: Coef0 = None, epsilon: Epsilon = None,
+    degree: Degree = None, coef0: Coef0 = None, epsilon: Epsilon = None, force: Replace = False,
 ) -> None:
     """Fit an SVM, and save it with its preprocessing."""
     from svmlab.runner import modelling
 
-    source = _source(data, target, test, task, scale, drop, keep, categorical, None)
+    source = _source(data, target, test, task, scale, drop, keep, categorical, exact, None)
     svm = _typed(
         kernel=kernel, C=C, gamma=_number(gamma), degree=degree, coef0=coef0, epsilon=epsilon
     )
-    _report("Fitting", lambda track: modelling.fit(source, svm, model, track), model)
+    _report("Fitting", lambda track: modelling.fit(source, svm, model, force, track), model)
 # fmt: on
 
 
@@ -133,11 +139,12 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `svmlab fit`.")],
     data: Data,
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The CSV file to write.")],
+    force: Replace = False,
 ) -> None:
     """Predict every row of a file, and score the rows that have labels."""
     from svmlab.runner import modelling
 
-    _report("Reading", lambda track: modelling.predict(model, data, out, track), out)
+    _report("Reading", lambda track: modelling.predict(model, data, out, force, track), out)
 
 
 def _study(
@@ -167,7 +174,17 @@ def _report(label: str, work: Callable[[Any], Result], written: Path) -> None:
 
 
 def _source(data: Path, *options: Any) -> dict[str, Any]:
-    names = ("target", "test", "task", "scale", "drop", "keep", "categorical", "random_state")
+    names = (
+        "target",
+        "test",
+        "task",
+        "scale",
+        "drop",
+        "keep",
+        "categorical",
+        "exact",
+        "random_state",
+    )
     return _typed(path=data, **dict(zip(names, options, strict=True)))
 
 

@@ -49,8 +49,9 @@ def run_plans(
 ) -> list[Record]:
     """Run, save and print each plan. One that fails does not stop the others."""
     folders = [plan.folder(out) for plan in plans]
+    spelled = [str(folder).casefold() for folder in folders]  # as macOS and Windows compare them
     for plan, folder in zip(plans, folders, strict=True):
-        if folders.count(folder) > 1:
+        if spelled.count(str(folder).casefold()) > 1:
             raise InputError(f"Two experiments would both be written to {folder}. Rename one.")
         saving.check_result_folder(plan, folder)
     ready, unavailable = with_data(plans)

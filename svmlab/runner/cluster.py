@@ -30,7 +30,8 @@ def connect(address: str) -> Iterator["Cluster"]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: install svmlab with its [dask] extra.") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs what it also raises
+    for name in ("distributed", "distributed.client"):  # they log what is also raised
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -115,6 +116,11 @@ class Cluster:
             try:
                 return finished.get(timeout=1)
             except queue.Empty:
+                if self._client.status == "closed":
+                    raise RunError(
+                        "The scheduler has gone. Finished units are stored: start it, and run "
+                        "the command again."
+                    ) from None
                 if self._client.status == "running" and self._client.nthreads():
                     last_seen = time.monotonic()
         raise RunError(

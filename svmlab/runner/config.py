@@ -19,8 +19,7 @@ from svmlab.report.lessons import Lesson
 from svmlab.report.published import Published
 from svmlab.report.record import is_record
 from svmlab.runner import catalog, document
-from svmlab.runner.document import Location
-from svmlab.runner.validation import keys_at, validate
+from svmlab.runner.validation import Location, keys_at, validate
 from svmlab.studies.common.protocol import Json, Solver, StudySettings
 
 FORMAT = 1

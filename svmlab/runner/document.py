@@ -14,7 +14,6 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000  # with every alias expanded
 MAX_DEPTH = 30
 
-Location = Sequence[str | int]
 
 # YAML 1.2's reading: 1e-3 is a number, 010 is ten, and no, 1:30 and 2024-01-02 are text.
 _SCALARS = {
@@ -53,7 +52,7 @@ class Document:
     content: Any
     root: yaml.Node | None = None
 
-    def line(self, location: Location) -> int | None:
+    def line(self, location: Sequence[str | int]) -> int | None:
         """The line of the entry at `location`, or of the nearest one that encloses it."""
         node, line = self.root, None
         for step in location:

@@ -1,28 +1,19 @@
 """Replacing the files that svmlab wrote in a folder, and no others."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
+from svmlab.atomic import check_writable
 from svmlab.errors import InputError
 
 MANIFEST = ".svmlab-files"
 LOCK = ".lock"
 READY = ".ready"  # a complete result that has yet to be moved in
 Writer = Callable[[Path], object]
-
-
-def check_writable(folder: Path, mend: str) -> None:
-    """Find out, without making it, whether the folder could be written to."""
-    nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). {mend}") from None
 
 
 def check_can_save(folder: Path, names: Iterable[str]) -> None:
@@ -83,7 +74,13 @@ def _move_in(folder: Path) -> None:
     if (ready / MANIFEST).is_file() and not ready.is_symlink():
         arriving = _names_in(ready) - {MANIFEST}
         for name in arriving | (_listed(folder) - _manifest(ready)):
-            (folder / name).unlink(missing_ok=True)
+            try:
+                (folder / name).unlink(missing_ok=True)
+            except PermissionError:  # Windows keeps a file that a spreadsheet has open
+                raise InputError(
+                    f"Cannot replace {folder / name}. Close it in any other program; "
+                    "`svmlab show` then completes the new result."
+                ) from None
         for name in [*arriving, MANIFEST]:
             (ready / name).replace(folder / name)
     shutil.rmtree(ready, ignore_errors=True)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from scipy import sparse
 
-import svmlab.svm
+import svmlab
 from svmlab.atomic import replacing
 from svmlab.data.dataset import Features, Scaling
 from svmlab.data.limits import read_arrays
@@ -18,6 +19,8 @@ from svmlab.data.preprocessing import Preprocessor
 from svmlab.data.schema import Schema
 from svmlab.data.target import Target
 from svmlab.errors import InputError
+from svmlab.svm import storage
+from svmlab.svm.features import canonical
 
 FORMAT = 1
 _HEADER = "svmlab-model"
@@ -41,32 +44,38 @@ class Description(BaseModel):
 class Model:
     description: Description
     preprocessor: Preprocessor
-    svm: Any
+    svm: storage.Stored
 
     def predict(self, X: Features) -> NDArray:
         """Class codes, or values in the target's units."""
-        predicted, about = self.svm.predict(self.preprocessor.transform(X)), self.description
+        X, about, expansion = self.preprocessor.transform(X), self.description, self.svm.expansion
+        if not np.isfinite(X.data if sparse.issparse(X) else X).all():
+            raise InputError("A value is too far from those in training to be scaled. Correct it.")
         if about.target.task == "classify":
-            return predicted.astype(np.intp)
-        return predicted * about.target_spread + about.target_centre
+            return expansion.winners(canonical(X))
+        return expansion.values(canonical(X))[0] * about.target_spread + about.target_centre
 
 
 def save_model(model: Model, path: Path) -> None:
     arrays: dict[str, Any] = {
         _HEADER: np.frombuffer(model.description.model_dump_json().encode(), np.uint8),
         **{f"preprocessing/{k}": v for k, v in model.preprocessor.to_arrays().items()},
-        **{f"svm/{k}": v for k, v in model.svm.to_arrays().items()},
+        **{f"svm/{k}": v for k, v in storage.to_arrays(model.svm).items()},
     }
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
 
+def is_model(path: Path) -> bool:
+    with path.open("rb") as file:  # a zip file names its first member after 30 bytes
+        return file.read(30 + len(_HEADER)).endswith(_HEADER.encode())
+
+
 def load_model(path: Path) -> Model:
     if not path.is_file():
         raise InputError(f"There is no model file {path}. `svmlab fit` writes one.")
-    with path.open("rb") as file:  # a zip file names its first member after 30 bytes
-        if not file.read(30 + len(_HEADER)).endswith(_HEADER.encode()):
-            raise InputError(f"{path} is not an svmlab model. `svmlab fit` writes one.")
+    if not is_model(path):
+        raise InputError(f"{path} is not an svmlab model. `svmlab fit` writes one.")
     try:
         arrays = read_arrays(path)
         header = json.loads(arrays[_HEADER].tobytes())
@@ -90,12 +99,12 @@ def _restore(description: Description, arrays: Mapping[str, NDArray]) -> Model:
     schema, target = description.features, description.target
     preprocessor = Preprocessor(description.scaling, schema.text_columns)
     preprocessor.restore(under("preprocessing/"), schema.width)
-    svm = svmlab.svm.from_arrays(under("svm/"))
+    svm = storage.from_arrays(under("svm/"))
     if target.task == "classify":
         codes = list(range(len(target.labels)))
-        suits = isinstance(svm, svmlab.svm.SVC) and svm.classes_.tolist() == codes
+        suits = svm.formulation == "SVC" and svm.attributes["classes_"].tolist() == codes
     else:
-        suits = isinstance(svm, svmlab.svm.SVR)
-    if not suits or svm.n_features_in_ != preprocessor.width:
+        suits = svm.formulation == "SVR"
+    if not (suits and svm.expansion.kernel and svm.shape[1] == preprocessor.width):
         raise ValueError("its SVM does not match its columns and labels")
     return Model(description, preprocessor, svm)

@@ -1,6 +1,8 @@
-"""`fit` and `predict`: a data file to a model file, and a model file to predictions."""
+"""`fit` and `predict`: a data file to a model file, and a model file to predictions.
 
-import tempfile
+Both call the solver beneath the estimators: importing scikit-learn takes longer than most fits.
+"""
+
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -10,19 +12,26 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from svmlab.atomic import replacing
-from svmlab.data.cells import Cells, counted
-from svmlab.data.dataset import Features
-from svmlab.data.files import DataFile, files_of
+from svmlab.data.cells import Cells, counted, listed, quoted
+from svmlab.data.dataset import Features, Part
+from svmlab.data.files import DataFile
 from svmlab.data.loading import labelled_rows, load, read_held_out
 from svmlab.data.preprocessing import make_preprocessor, target_scaling
+from svmlab.data.surprises import surprises
 from svmlab.data.target import Target
 from svmlab.errors import InputError
-from svmlab.report.csvfile import write_csv
-from svmlab.runner.model_file import Description, Model, load_model, save_model
+from svmlab.report.csvfile import guard, write_csv
+from svmlab.runner.model_file import Description, Model, is_model, load_model, save_model
+from svmlab.runner.outputs import check_output
 from svmlab.runner.validation import validate
-from svmlab.studies.common.models import fit as fit_quietly
+from svmlab.studies.common.models import timed
 from svmlab.studies.common.scoring import FORMATS, OneSvm, scores
-from svmlab.tables import Result, Table
+from svmlab.svm.features import canonical
+from svmlab.svm.settings import Settings
+from svmlab.svm.storage import Stored
+from svmlab.svm.tasks import Tasks
+from svmlab.svm.training import Fit, train
+from svmlab.tables import Result, Row, Table
 
 Track = Callable[[range, str], Iterable[int]]  # yields the items, showing progress
 
@@ -30,24 +39,20 @@ BLOCK_ROWS = 2**16
 BLOCK_CELLS = 2**23
 
 
-def fit(data: dict[str, Any], svm: dict[str, Any], out: Path, track: Track) -> Result:
+def fit(data: dict[str, Any], svm: dict[str, Any], out: Path, force: bool, track: Track) -> Result:
     """`data` is a config's `data:` section, and `svm` holds the fields of `OneSvm`."""
     source = validate(DataFile, data, Path(), lambda _: "")
     parameters = validate(OneSvm, svm, Path(), lambda _: "")
-    check_output(out, filter(None, [source.path, source.test]))
+    check_output(out, filter(None, [source.path, source.test]), is_model, force)
     loaded = load(source)
-    dataset, train = loaded.dataset, loaded.dataset.train
-
-    preprocessor = make_preprocessor(dataset).fit(train.X)
-    X = preprocessor.transform(train.X)
-    centre, spread = target_scaling(dataset, train.y)
-    y = train.y if dataset.task == "classify" else (train.y - centre) / spread
-    estimator = parameters.make_svm("native", dataset.task, C=parameters.C, gamma=parameters.gamma)
-    try:
-        fitted = fit_quietly(estimator, X, y)
-    except ValueError as error:  # such as a kernel that overflows
-        raise InputError(str(error)) from None
-
+    dataset, y = loaded.dataset, loaded.dataset.train.y
+    preprocessor = make_preprocessor(dataset)
+    centre, spread = target_scaling(dataset, y)
+    y = y if dataset.task == "classify" else (y - centre) / spread
+    rows = Part(preprocessor.fit_transform(dataset.train.X), y)
+    (stored, fitted), seconds = timed(_train, parameters, loaded.target, rows)
+    converged, kernel = fitted.status == "converged", stored.expansion.kernel
+    assert kernel
     description = Description(
         features=loaded.schema,
         target=loaded.target,
@@ -55,21 +60,21 @@ def fit(data: dict[str, Any], svm: dict[str, Any], out: Path, track: Track) -> R
         target_centre=centre,
         target_spread=spread,
     )
-    model = Model(description, preprocessor, estimator)
+    model = Model(description, preprocessor, stored)
     save_model(model, out)
 
-    row = {
+    row: Row = {
         "kernel": parameters.kernel,
         "C": parameters.C,
-        **({} if parameters.kernel == "linear" else {"gamma": estimator.gamma_}),
-        "support_vectors": len(estimator.support_),
-        "converged": fitted.converged,
-        "fit_seconds": fitted.seconds,
+        **({} if parameters.kernel == "linear" else {"gamma": kernel.gamma}),
+        "support_vectors": len(stored.expansion.support),
+        "converged": converged,
+        "fit_seconds": seconds,
     }
     result = Result(
         [Table("model", "The model", ("kernel",), [row], FORMATS)], [], [*dataset.notes]
     )
-    if not fitted.converged:
+    if not converged:
         result.notes.append("The fit did not converge. Scale the features, or lower C or gamma.")
     if dataset.test:
         predicted = _predict(model, dataset.test.X, track)
@@ -77,8 +82,22 @@ def fit(data: dict[str, Any], svm: dict[str, Any], out: Path, track: Track) -> R
     return result
 
 
-def predict(model_path: Path, data: Path, out: Path, track: Track) -> Result:
-    check_output(out, [model_path, data])
+def _train(svm: OneSvm, target: Target, rows: Part) -> tuple[Stored, Fit]:
+    formulation, parameters = svm.recipe(target.task, C=svm.C, gamma=svm.gamma)
+    classes = len(target.labels)
+    tasks = Tasks(rows.y, np.ones(len(rows)), classes or 1)
+    try:
+        fitted = train(Settings.of(formulation, parameters), canonical(rows.X), tasks)
+    except ValueError as error:  # such as a kernel that overflows
+        raise InputError(str(error)) from None
+    attributes = {"status_": fitted.status} | ({"classes_": np.arange(classes)} if classes else {})
+    return Stored(formulation, parameters, rows.X.shape, fitted.expansion, attributes), fitted
+
+
+def predict(model_path: Path, data: Path, out: Path, force: bool, track: Track) -> Result:
+    if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".npz", ".gz"):
+        raise InputError(f"Predictions are written as CSV. Name the file {out.stem}.csv.")
+    check_output(out, [model_path, data], _is_predictions, force)
     model = load_model(model_path)
     X, labels, notes = _read(model, data)
     target = model.description.target
@@ -87,30 +106,22 @@ def predict(model_path: Path, data: Path, out: Path, track: Track) -> Result:
     spelled = np.array(target.labels, object)[predicted] if target.labels else predicted
     with replacing(out) as draft:
         write_csv(draft, ["prediction"], zip(spelled.tolist()))
+    if guarded := [quoted(label) for label in target.labels if guard(label) != label]:
+        notes.append(f"An apostrophe keeps a spreadsheet from running {listed(guarded, 12)}.")
     tables = [] if labels is None else _score_against(labels, target, predicted, notes)
     return Result(tables, notes=[*notes, f"Predicted {counted(len(predicted), 'row')}."])
 
 
-def check_output(out: Path, inputs: Iterable[Path]) -> None:
-    """Refuse, before any work, a file that cannot be written or that is one of the inputs."""
-    for file in (file for path in inputs for file in files_of(path)):
-        if out.exists() and out.samefile(file):
-            raise InputError(
-                f"Writing {out} would overwrite the input {file}. Choose another name."
-            )
-    if out.exists() and not out.is_file():
-        raise InputError(f"{out} is a folder or a device. Give the name of a file to write.")
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out.parent).close()
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another folder.") from None
+def _is_predictions(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(100).rstrip() == b"prediction"
 
 
 def _read(model: Model, data: Path) -> tuple[Features, Cells | None, list[str]]:
     """A function of its own, so that the file's text is freed before predicting."""
     table = read_held_out(data)
     X, labels, notes = model.description.features.encode(table)
+    notes += surprises(model.description.features, model.preprocessor, X)
     return X, labels, [*table.notes, *notes]
 
 

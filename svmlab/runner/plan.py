@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from svmlab.data.source import Source
-from svmlab.errors import RunError
+from svmlab.errors import InputError, RunError
+from svmlab.report.record import read_record
 from svmlab.runner import catalog, sweep
 from svmlab.runner.config import Experiment
 from svmlab.runner.provenance import software
@@ -47,10 +48,19 @@ class Plan:
     def folder(self, out: Path | None) -> Path:
         """Without `out`, only the stock experiment itself goes to the stock experiment's folder."""
         name, path = self.experiment.name, self.experiment.path
-        namesake = name in catalog.names() and not (path and catalog.is_stock(path))
+        namesake = name.casefold() in catalog.names() and not (path and catalog.is_stock(path))
         if out is None and (self.experiment.overrides or self.points or namesake):
             name += "-" + digest(self.experiment.resolved, self.variations)[:8]
+        elif out is None and path is None and self._is_about_other_data(catalog.RESULTS / name):
+            name += "-" + digest(_subject(self.experiment.resolved))[:8]
         return (out or catalog.RESULTS) / name
+
+    def _is_about_other_data(self, folder: Path) -> bool:
+        """Whether the result there is that of a file with the same name, or of another target."""
+        try:
+            return _subject(read_record(folder).config) != _subject(self.experiment.resolved)
+        except InputError:
+            return False
 
     def data_checksums(self) -> dict[str, str]:
         """Raises `InputError` or `DataUnavailableError` if the data cannot be had."""
@@ -84,6 +94,11 @@ class Plan:
         if identity(source) not in self._checksums:
             self._checksums[identity(source)] = source.checksums()
         return self._checksums[identity(source)]
+
+
+def _subject(config: dict[str, Any]) -> tuple[str, str]:
+    data = config.get("data") or {}
+    return str(Path(data.get("path", "")).resolve()), str(data.get("target")).casefold()
 
 
 def identity(source: Any) -> str:

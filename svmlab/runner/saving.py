@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from svmlab.atomic import check_writable
 from svmlab.errors import InputError
 from svmlab.report.folder import write_record
 from svmlab.report.golden import write_golden
 from svmlab.report.record import Record, is_record
 from svmlab.runner import catalog, document
 from svmlab.runner.config import FORMAT, Experiment
-from svmlab.runner.folder import check_can_save, check_writable, draft_in, save
+from svmlab.runner.folder import check_can_save, draft_in, save
 from svmlab.runner.plan import Plan
 
 

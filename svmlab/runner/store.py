@@ -10,8 +10,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from svmlab.atomic import replacing
-from svmlab.runner.folder import check_writable
+from svmlab.atomic import check_writable, replacing
 
 FORMAT = 1
 _ENTRY = "[0-9a-f]" * 64 + ".json"

@@ -1,7 +1,7 @@
 """Pydantic's validation, with its findings put in the user's terms."""
 
 import reprlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from svmlab.errors import InputError, suggest
-from svmlab.runner.document import Location
 
+Location = Sequence[str | int]
 Model = TypeVar("Model", bound=BaseModel)
 MAX_PROBLEMS_SHOWN = 5
 

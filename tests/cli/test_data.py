@@ -15,6 +15,7 @@ from sklearn.svm import SVC, SVR
 
 from svmlab.report.record import read_record
 from svmlab.runner import modelling
+from svmlab.svm import from_arrays
 
 
 def predictions(path="out.csv"):
@@ -81,12 +82,74 @@ def test_a_single_column_keeps_its_spaces_and_its_blank_rows(cli):
     assert (first, rest) == ("v", ["u", "v"])
 
 
-def test_predict_loads_nothing_that_only_studies_need(cli, frame):
+@pytest.mark.parametrize("words", ["fit data.csv --model m", "predict m data.csv --out out.csv"])
+def test_fit_and_predict_load_nothing_that_only_studies_need(cli, frame, words):
     cli("fit", "data.csv", "--model", "m")
-    command = ["-X", "importtime", "-m", "svmlab", "predict", "m", "data.csv", "--out", "out.csv"]
-    imports = subprocess.run([sys.executable, *command], capture_output=True, check=True).stderr
-    assert b"sklearn.base" in imports
-    assert not re.search(rb"matplotlib|sklearn\.(model_selection|svm)", imports)
+    command = [sys.executable, "-X", "importtime", "-m", "svmlab", *words.split()]
+    imports = subprocess.run(command, capture_output=True, check=True).stderr
+    assert b"svmlab.svm.expansion" in imports
+    assert not re.search(rb"matplotlib|sklearn", imports)
+
+
+def test_the_svm_in_a_model_file_opens_as_an_estimator(cli, frame):
+    cli("fit", "data.csv", "--model", "m", "--scale", "none")
+    with np.load("m") as file:
+        model = from_arrays({name[4:]: file[name] for name in file if name.startswith("svm/")})
+    X = frame[["size", "tilt"]].to_numpy()
+    expected = SVC().fit(X, frame["kind"]).decision_function(X)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=5e-3)
+
+
+def test_only_earlier_outputs_are_replaced_unless_forced(cli, frame):
+    for _ in range(2):
+        cli("fit", "data.csv", "--model", "m")
+        cli("predict", "m", "data.csv", "--out", "out.csv")
+    frame.to_csv("mine.csv")
+    cli("predict", "m", "data.csv", "--out", "mine.csv", "--force")
+    assert predictions("mine.csv") == predictions()
+
+
+def test_predict_names_columns_that_are_blank_or_in_another_unit(cli, frame):
+    cli("fit", "data.csv", "--model", "m")
+    assert "training" not in cli("predict", "m", "data.csv", "--out", "out.csv").output
+    frame.assign(size=frame["size"] / 1000, tilt=None).to_csv("new.csv", index=False)
+    output = cli("predict", "m", "new.csv", "--out", "out.csv").output
+    assert "training median: 'tilt' (150)." in output
+    assert "another unit: 'size'." in output
+
+
+def test_a_percentage_that_has_lost_its_sign_is_refused(cli):
+    Path("a.csv").write_text("x,label\n" + "12%,a\n14.5%,a\n80%,b\n" * 5, "utf-8")
+    Path("fraction.csv").write_text("x\n0.12\n0.8\n", "utf-8")
+    Path("bare.csv").write_text("x\n12\n80\n", "utf-8")
+    cli("fit", "a.csv", "--model", "m")
+    cli("predict", "m", "fraction.csv", "--out", "out.csv")
+    assert predictions() == ["a", "b"]
+    assert "'12' has no % sign" in cli("predict", "m", "bare.csv", "--out", "o", status=2).output
+
+
+def test_exact_spellings_last_from_fit_to_predict(cli):
+    Path("a.csv").write_text("gene,label\n" + "AA,NA\nAa,eu\naa,EU\n" * 5, "utf-8")
+    assert "--exact keeps them apart" in cli("fit", "a.csv", "--model", "m", status=2).output
+    cli("fit", "a.csv", "--model", "m", "--exact", "gene,label")
+    cli("predict", "m", "a.csv", "--out", "out.csv")
+    assert predictions()[:3] == ["NA", "eu", "EU"]
+
+
+def test_a_study_of_a_namesake_file_does_not_replace_the_first(cli, frame):
+    Path("other").mkdir()
+    frame[:60].to_csv("other/data.csv", index=False)
+    for path in ("data.csv", "other/data.csv") * 2:
+        cli("grid", path, "-C", 1, "--gamma", 1, "--folds", 2)
+    records = map(read_record, sorted(Path("results").iterdir()))
+    assert [record.notes[0][:14] for record in records] == ["Data: 150 rows", "Data: 60 rows "]
+
+
+def test_grid_says_when_its_best_is_no_better_than_a_constant(cli, frame):
+    options = "-C", 1, "--gamma", 1
+    assert "always answering" not in " ".join(cli("grid", "data.csv", *options).output.split())
+    frame.assign(kind=np.arange(150) % 25 == 0).to_csv("rare.csv", index=False)
+    assert "whose error is 4.00%" in " ".join(cli("grid", "rare.csv", *options).output.split())
 
 
 def test_labels_stay_text_as_spelled(cli):
@@ -114,6 +177,9 @@ def test_a_million_sparse_columns_are_never_made_dense(cli):
         ("fit few.csv --test data.csv --model data.csv", "would overwrite the input"),
         ("predict m data.csv --out link.csv", "would overwrite the input"),
         ("predict m data.csv --out m", "would overwrite the input"),
+        ("predict m data.csv --out few.csv", "not an earlier output"),
+        ("fit data.csv --model few.csv", "not an earlier output"),
+        ("predict m data.csv --out out.xlsx", "written as CSV"),
         ("predict m data.csv --out .", "is a folder"),
         ("predict m data.csv --out m/out.csv", "Cannot write"),
         ("predict m few.csv --out out.csv", "lacks columns that the model was trained on: 'tilt'"),
