@@ -3,7 +3,16 @@
 import subprocess
 import sys
 
-BENCHMARKS = ["solver", "shapes", "commands", "grid_command", "reading", "sweeps", "experiments"]
+BENCHMARKS = [
+    "solver",
+    "shapes",
+    "calls",
+    "commands",
+    "grid_command",
+    "reading",
+    "sweeps",
+    "experiments",
+]
 
 if __name__ == "__main__":
     commands = [[sys.executable, "-m", f"benchmarks.{name}"] for name in sys.argv[1:] or BENCHMARKS]

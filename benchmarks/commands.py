@@ -9,24 +9,30 @@ from rich.console import Console
 from rich.table import Table
 
 from benchmarks import inputs
-from benchmarks.processes import best_of
+from benchmarks.processes import best_of, time_python
 
 INSTANT_SECONDS = 0.3
+STORED_SECONDS = 1.0
 SLOWEST_RATIO = 1.2
 CSCALE_RATIO = 1.3
-SIZES = {"small": (300, 300), "large": (20_000, 1_000_000)}  # Rows to fit, and to predict.
+USUAL = {"columns": 12, "flip_y": 0.05}
+MANY = {"columns": 20, "n_classes": 60, "n_informative": 12, "n_clusters_per_class": 1}
+ALL, MODELS = ("fit", "predict", "compare", "curve"), ("fit", "predict")
+# Rows to fit, rows to predict, their kind, and the commands to time on them.
+FILES = {
+    "300 rows": (300, 300, USUAL, (*ALL, "grid")),
+    "20,000 rows": (20_000, 1_000_000, USUAL, ALL),
+    "60 classes": (1200, 1200, MANY, (*ALL, "grid")),
+    "1% positives, 200,000 rows": (200_000, 1000, {"weights": [0.99], "flip_y": 0}, MODELS),
+    "half the labels random": (6000, 6000, {"flip_y": 0.5}, ALL),
+    "5,000 columns": (200, 200, {"columns": 5000}, (*ALL, "grid")),
+}
 
 COMPLETE = """
 import os
 os.environ.update(_SVMLAB_COMPLETE="complete_bash", COMP_WORDS="svmlab run cs", COMP_CWORD="2")
 from svmlab.cli import main
 main()
-"""
-FIRST_FIT = """
-import numpy as np
-from {package}.svm import SVC
-X = np.random.default_rng(0).normal(size=(200, 5))
-SVC().fit(X, X[:, 0] > 0).predict(X)
 """
 CSCALE = """
 import numpy as np
@@ -85,11 +91,21 @@ for axes, values in zip(plt.subplots(1, 2)[1], (1 - scores, seconds)):
     axes.loglog(sizes, values.mean(axis=1))
 plt.savefig("curve.png")
 """
+GRID = f"""{READ}
+from sklearn.model_selection import GridSearchCV
+import matplotlib.pyplot as plt
+gammas = [4.0**power / X.shape[1] for power in range(-3, 3)]
+cells = {{"svc__C": [0.1, 1, 10, 100, 1000], "svc__gamma": gammas}}
+search = GridSearchCV(scaled(SVC()), cells, n_jobs=2, refit=False).fit(X.to_numpy(), y)
+plt.imshow(search.cv_results_["mean_test_score"].reshape(5, 6))
+plt.savefig("grid.png")
+"""
 ON_DATA = {
-    "fit train.csv --model model.svmlab": FIT,
-    "predict model.svmlab new.csv --out ours.csv": PREDICT,
-    "compare train.csv": COMPARE,
-    "curve train.csv": CURVE,
+    "fit": ("train.csv --model model.svmlab", FIT),
+    "predict": ("model.svmlab new.csv --out ours.csv", PREDICT),
+    "compare": ("train.csv", COMPARE),
+    "curve": ("train.csv", CURVE),
+    "grid": ("train.csv", GRID),
 }
 
 
@@ -97,8 +113,8 @@ def svmlab(words):
     return "-m", "svmlab", *words.split()
 
 
-def write_data(folder, rows, new_rows):
-    X, y, X_new, _ = inputs.classes(rows, 12, new_rows, flip_y=0.05, random_state=7)
+def write_data(folder, rows, new_rows, kind):
+    X, y, X_new, _ = inputs.classes(rows, test_rows=new_rows, random_state=7, **kind)
     pd.DataFrame(X.round(4)).add_prefix("x").assign(label=y).to_csv(
         folder / "train.csv", index=False
     )
@@ -111,20 +127,25 @@ def measurements():
         yield words, best_of(5, *svmlab(words)), None, INSTANT_SECONDS
     yield "completion", best_of(5, "-c", COMPLETE), None, INSTANT_SECONDS
     bare = best_of(3, "-c", CSCALE)
-    yield "run cscale", best_of(3, *svmlab("run cscale")), bare, CSCALE_RATIO * bare
-    ours, bare = (best_of(5, "-c", FIRST_FIT.format(package=p)) for p in ("svmlab", "sklearn"))
-    yield "Python: import, first fit", ours, bare, SLOWEST_RATIO * bare
-    for size, counts in SIZES.items():
+    for words in ("run cscale", "check cscale"):
+        yield words, best_of(3, *svmlab(words)), bare, CSCALE_RATIO * bare
+    with TemporaryDirectory() as scratch:
+        time_python(*svmlab("run cscale rbf"), folder=Path(scratch))
+        for words in ("config cscale", "show cscale", "report", "store list"):
+            yield words, best_of(3, *svmlab(words), folder=Path(scratch)), None, STORED_SECONDS
+    for name, (*shape, commands) in FILES.items():
+        if len(sys.argv) > 1 and not any(word in name for word in sys.argv[1:]):
+            continue
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            write_data(folder, *counts)
-            for words, script in ON_DATA.items():
-                ours = best_of(3 if size == "small" else 2, *svmlab(words), folder=folder)
-                # A script that takes five times as long has lost, and need not finish.
-                bare = best_of(
-                    3 if size == "small" else 1, "-c", script, folder=folder, limit=5 * ours
-                )
-                yield f"{words.split()[0]}, {size}", ours, bare, SLOWEST_RATIO * bare
+            write_data(folder, *shape)
+            for command in commands:
+                words, script = ON_DATA[command]
+                ours = best_of(2, *svmlab(f"{command} {words}"), folder=folder)
+                # A script that takes five times as long has lost. `predict` needs its fit's model.
+                limit = None if command == "fit" else 5 * ours
+                bare = best_of(2, "-c", script, folder=folder, limit=limit)
+                yield f"{command}, {name}", ours, bare, SLOWEST_RATIO * bare
 
 
 def main() -> bool:

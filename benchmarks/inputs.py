@@ -51,6 +51,13 @@ def classes(rows, columns=20, test_rows=TEST_ROWS, **options):
     return hold_out(StandardScaler().fit_transform(X), y, test_rows)
 
 
+def blobs(rows, columns, centers):
+    """Classes far apart, for which LIBSVM computes only a few kernel rows."""
+    return hold_out(
+        *datasets.make_blobs(rows + TEST_ROWS, columns, centers=centers, random_state=4)
+    )
+
+
 def scale():
     """The `scale` experiment's largest set, scored on its own first rows."""
     _, _, X, y = classes(0, test_rows=64_000)

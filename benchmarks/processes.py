@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+LONG_SECONDS = 12
+
 
 def stop_tree(pid: int) -> None:
     """End a process of ours, and the workers that it started."""
@@ -49,4 +51,8 @@ def time_python(
 def best_of(
     runs: int, *arguments: str, folder: Path | None = None, limit: float | None = None
 ) -> float:
-    return min(time_python(*arguments, folder=folder, limit=limit)[0] for _ in range(runs))
+    """A run of over `LONG_SECONDS` is steady enough alone."""
+    times: list[float] = []
+    while len(times) < runs and min(times, default=0) < LONG_SECONDS:
+        times.append(time_python(*arguments, folder=folder, limit=limit)[0])
+    return min(times)

@@ -23,7 +23,10 @@ REPEAT_SECONDS = 1.5
 
 @dataclass(frozen=True)
 class Case:
-    """`work` is "fit", "predict", "one row" or "grid". With no floor, ours may be 1 ms slower."""
+    """`work` is "fit", "predict", "one row", "grid" or "holdout".
+
+    With no floor above 1, ours may also be 1 ms slower.
+    """
 
     name: str
     floor: float | None
@@ -121,7 +124,8 @@ def _row(case, patient):
         alone = f"{ours.score:.4f}", "", f"{ours.megabytes:.0f}", "yes" if held else "NO"
         return [case.name, _seconds(ours), "", "", "no peer", "", *alone], held
     ratio = best.seconds / ours.seconds
-    fast = ratio >= case.floor if case.floor else ours.seconds <= best.seconds + SLACK_SECONDS
+    floor = case.floor or 1
+    fast = ratio >= floor or (floor <= 1 and ours.seconds <= best.seconds + SLACK_SECONDS)
     excess = (
         None if ours.objective is None else (ours.objective - best.objective) / abs(best.objective)
     )

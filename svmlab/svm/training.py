@@ -85,7 +85,7 @@ class _Training:
         if len(machines) > 3 * PROBES and self.tasks.sizes.mean() > quick.SMALL:
             # A few go first. If none of them is easy, the rest are spared the attempt.
             places = (2 * np.arange(PROBES) + 1) * len(machines) // (2 * PROBES)
-            solved.append(work(machines[places]))
+            solved = crew.map(work, self.tasks.batches(machines[places], crew.size))
             if (self.certificates["status"][machines[places]] == PENDING).all():
                 return solved
             machines = np.delete(machines, places)
