@@ -25,6 +25,7 @@ Role = Literal[
 FEATURE_ROLES = ("number", "date", "text")
 FEW = 20  # this many different values can be classes or categories, however few the rows
 _SAMPLE = 15
+_PLAIN = re.compile(r"-?\d+([.,]\d+)?(e[-+]?\d+)?")
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|idx|key|no|nr)\.?$|^id[\W_]|^(row|index|#)$|^unnamed: )"
     r"|[a-z](Id|ID)$"
@@ -88,12 +89,9 @@ def infer(
 
 def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
     """The column as numbers or dates; None if it is text. A few unreadable cells are typos."""
-    spaced = np.linspace(0, len(cells.rows) - 1, min(_SAMPLE, len(cells.rows))).astype(int)
-    sample = [text for text in set(map(cells.text, spaced)) if text.lower() not in NUMBER_BLANKS]
-    role: Role = "date" if sum(map(is_date, sample)) > len(sample) / 2 else "number"
-    if role == "number" and sample and not any(map(numeral, sample)):
+    role = _likely_role(cells)
+    if role == "text":
         return None
-
     parsed = parse_dates(cells) if role == "date" else parse_numbers(cells)
     read = parsed.values[~np.isnan(parsed.values)] if len(parsed.strays) else parsed.values
     strays = len(parsed.strays)
@@ -107,6 +105,18 @@ def quantities(cells: Cells, mend: str) -> tuple[Role, Parsed] | None:
             return None
     without_strays(cells, parsed, role, mend)
     return role, parsed
+
+
+def _likely_role(cells: Cells) -> Role:
+    """Judged from a few cells, spread over the column."""
+    count = len(cells.rows)
+    if all(_PLAIN.fullmatch(cells.text(at)) for at in (0, count // 2, count - 1)):
+        return "number"  # at once, since a table may have thousands of such columns
+    spaced = np.linspace(0, count - 1, min(_SAMPLE, count)).astype(int)
+    sample = [text for text in set(map(cells.text, spaced)) if text.lower() not in NUMBER_BLANKS]
+    if sum(map(is_date, sample)) > len(sample) / 2:
+        return "date"
+    return "text" if sample and not any(map(numeral, sample)) else "number"
 
 
 def without_strays(cells: Cells, parsed: Parsed, role: Role, mend: str) -> NDArray:

@@ -115,7 +115,8 @@ def _plain_numbers(cells: Cells) -> NDArray | None:
         texts = pa.chunked_array(chunks, texts.type)
     for tidy in (lambda texts: texts, _without_usual_blanks, _without_blanks):
         with suppress(pa.ArrowInvalid):
-            tidy(texts[:100]).cast(pa.float64())  # a cast that fails is slow, so fail early
+            if len(texts) > 1000:  # a cast that fails is slow, so fail early
+                tidy(texts[:100]).cast(pa.float64())
             return np.asarray(tidy(texts).cast(pa.float64()))
     return None
 

@@ -16,6 +16,8 @@ from svmlab.data.dataset import Features
 from svmlab.data.limits import MAX_FEATURES, require_memory
 from svmlab.errors import InputError
 
+THREADED_ROWS = 10_000  # shorter columns are mostly Python, for which threads only queue
+
 
 class Encoded(NamedTuple):
     X: Features
@@ -213,5 +215,7 @@ def _rows_for_columns(sheet: Sheet, width: int) -> NDArray:
 
 def _in_threads(work: Callable[[Any, NDArray], Any], columns: Sequence, X: NDArray) -> list:
     """Arrow and NumPy release the interpreter's lock, so columns convert side by side."""
+    if X.shape[1] < THREADED_ROWS:
+        return list(map(work, columns, X))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(work, columns, X))

@@ -63,7 +63,7 @@ def save_model(model: Model, path: Path) -> None:
         **{f"svm/{k}": v for k, v in storage.to_arrays(model.svm).items()},
     }
     with replacing(path) as draft, draft.open("wb") as file:
-        np.savez_compressed(file, **arrays)
+        np.savez(file, **arrays)  # compressing would take longer than many fits
 
 
 def is_model(path: Path) -> bool:

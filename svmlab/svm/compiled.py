@@ -15,6 +15,7 @@ import numba
 import platformdirs
 from numba.core import event, runtime
 from numba.core.caching import FunctionCache
+from numba.core.compiler import CompileResult
 
 from svmlab.svm import clock
 
@@ -49,6 +50,14 @@ def _cache_folder() -> Path:
     return Path(root, f"{zlib.crc32(b''.join(sources)):08x}")
 
 
+class _LightResult(CompileResult):
+    """Loading code imports the module of each Numba routine that it calls, for the sake of that
+    routine's Python constants. Most have none."""
+
+    def _find_referenced_environments(self) -> list[Any]:
+        return [used for used in super()._find_referenced_environments() if used.consts]
+
+
 class _QuickCache(FunctionCache):
     """Numba readies its whole compiler before it loads cached code, which takes 0.3 s. Ours needs
     only the allocator. On a miss, the compiler still readies itself."""
@@ -64,7 +73,7 @@ class _QuickCache(FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # On a full disk, the next process compiles again.
-            super().save_overload(sig, data)
+            super().save_overload(sig, _LightResult(*data))
 
 
 def compiled(function: Function, **options: bool) -> Function:

@@ -1,5 +1,6 @@
 """The threads of one fit or prediction."""
 
+import math
 import os
 import threading
 from collections import deque
@@ -104,11 +105,15 @@ def _size_without_blas() -> int:
 
 
 @contextmanager
-def hire() -> Iterator[Crew]:
+def hire(cost: float = math.inf) -> Iterator[Crew]:
     """Take over BLAS's thread allowance, which is what threadpoolctl and joblib limit.
 
-    BLAS runs on one thread meanwhile, so that its threads and ours do not multiply.
+    BLAS runs on one thread meanwhile, so that its threads and ours do not multiply. Work whose
+    `cost` is not worth sharing is spared all this.
     """
+    if cost <= WORTH_SHARING:
+        yield Crew()
+        return
     with ExitStack() as stack:
         with _claim:
             size = min((pool.num_threads for pool in _blas().lib_controllers), default=0)

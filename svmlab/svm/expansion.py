@@ -1,7 +1,6 @@
 """A fitted model's decision values: f(x) = Σ β K(support vector, x) + intercept."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
@@ -96,7 +95,7 @@ class Expansion:
         work = work if self.kernel else len(self.support) * len(self.coefficients)
         cost = count * (work + 10 * len(self.intercepts))
         longest = min(8192, CHUNK_ENTRIES // int(max(terms, 2 * len(self.intercepts))) + 1)
-        with hire() if cost > WORTH_SHARING else nullcontext(Crew()) as crew:
+        with hire(cost) as crew:
             parts = crew.split(count, min(cost, 2 * WORTH_SHARING), longest)
             if len(parts) == 1:
                 return compute(X, crew)

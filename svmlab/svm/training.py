@@ -60,8 +60,10 @@ def train(
     certificates = np.zeros(len(tasks), CERTIFICATE)
     certificates["status"][tasks.contested] = PENDING
     training = _Training(settings, tasks, certificates, previous, announce)
-    with hire() as crew:
-        exact = _exact_matrix(X, kernel)
+    exact = _exact_matrix(X, kernel)
+    rows = X.shape[0]
+    is_tiny = rows <= quick.SMALL and tasks.sizes.sum() <= 4 * rows
+    with hire(exact.product_cost(rows, rows) if is_tiny else np.inf) as crew:
         solved = training.attempt_all(exact, crew)
         solved += training.finish_pending(exact, crew)
     expansion = _assemble(solved, intercepts(certificates) + tasks.walkovers, tasks, kernel, X)

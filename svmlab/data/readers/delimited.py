@@ -21,6 +21,7 @@ from svmlab.errors import InputError
 
 # On a tie the earlier wins: commas turn up inside numbers and names, and spaces everywhere.
 DELIMITERS = "\t;|, "
+HEAD_LETTERS = 2**18  # very wide tables are judged by fewer rows
 
 
 def read_delimited(path: Path, content: Content) -> Sheet:
@@ -51,10 +52,13 @@ def read_delimited(path: Path, content: Content) -> Sheet:
 
 def _head(content: Content, delimiter: str) -> Rows:
     lines = io.TextIOWrapper(pa.BufferReader(content), encoding="utf-8-sig", newline="")
-    rows = []
+    rows, letters = [], 0
     with suppress(csv.Error):  # an overlong cell, as the wrong delimiter makes of a wide row
         for row in islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEAD_ROWS):
             rows.append(row)
+            letters += len("".join(row))
+            if letters > HEAD_LETTERS and len(rows) >= HEAD_ROWS / 5:
+                break
     return rows
 
 

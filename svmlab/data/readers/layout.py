@@ -32,7 +32,7 @@ class Layout:
 
 def find_layout(file: str, head: Rows) -> Layout:
     """The header is the first row that is about as full as the table, unless it reads as data."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+    filled = [sum(map(bool, map(str.strip, row))) for row in head]
     if not any(filled):
         raise InputError(f"{file} is empty.")
     # Very wide tables are judged by their two ends, where labels and ids are.
