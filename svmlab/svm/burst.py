@@ -13,10 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.compiled import inline, inner
-from svmlab.svm.kkt import GROUPS, Variables
-from svmlab.svm.lazy import Lazy, diagonal_entry, row_in
+from svmlab.svm.kkt import GROUPS, Variables, move
 
-SNAP = 1 - 1e-12  # A step this near a bound takes it, and leaves no crumb of a support vector.
 FLAT = np.float32(1e-30)  # Stands in for a curvature ≤ 0: the step then runs to a bound.
 # An argmax loop does not vectorise, but a maximum of integers does. Positive floats order like
 # their bits, so a key is a float's bits with the lowest replaced by its index.
@@ -27,24 +25,14 @@ VALUE = ~INDEX
 
 @inline
 def _load_distances(
-    distances: NDArray,
-    i: int,
-    gram: NDArray,
-    row: int,
-    slots: NDArray,
-    diagonal: NDArray,
-    unit: float,
-) -> bool:
-    """False if the kernel's row could not be had."""
-    if row < 0:
-        return False
-    own, scale = diagonal[i], gram.dtype.type(1 / unit)
+    distances: NDArray, i: int, gram: NDArray, slots: NDArray, diagonal: NDArray, unit: float
+) -> None:
+    row, own, scale = slots[i], diagonal[i], gram.dtype.type(1 / unit)
     for k in range(len(slots)):
         shared = gram[row, slots[k]]
         distances[i, k] = ((own - shared) + (diagonal[k] - shared)) * scale
     for k in range(len(slots), distances.shape[1]):
         distances[i, k] = 1
-    return True
 
 
 @inline
@@ -96,22 +84,21 @@ def burst(
     tol: float,
     limit: int,
     scratch: NDArray,
-    lazy: Lazy | None,
 ) -> int:
     """Take up to `limit` steps on the chosen variables. Changes β, but not the gradient."""
     beta, gradient, lower, upper, group = variables
     size = len(chosen)
     padded = (size + 31) // 32 * 32  # Whole vectors, with no scalar tail.
     distances = scratch[: size * padded].reshape(size, padded)
-    loaded = np.zeros(size, np.bool_)
+    loaded = np.zeros(size, np.int64)
     heights = np.zeros(padded, np.float32)
     can_fall, can_rise = np.zeros((GROUPS, padded), np.int32), np.zeros((GROUPS, padded), np.int32)
     anchors = np.zeros(GROUPS, np.int64)
-    present = np.zeros(GROUPS, np.bool_)
+    present = np.zeros(GROUPS, np.int64)
     local_slots, diagonal = np.empty(size, np.uint32), np.empty(size, gram.dtype)
     unit = 0.0
     for k, v in enumerate(chosen):
-        local_slots[k], diagonal[k] = slots[v], diagonal_entry(gram, slots[v], lazy)
+        local_slots[k], diagonal[k] = slots[v], gram[slots[v], slots[v]]
         unit = max(unit, abs(diagonal[k]))
         heights[k] = (gradient[v] - top[group[v]]) / gap
         can_fall[group[v], k] = VALUE * (beta[v] > lower[v])
@@ -126,27 +113,19 @@ def burst(
     i, steps, idle = anchors[side], 0, 0
     while steps < limit and idle < turns:
         if not loaded[i]:
-            row = row_in(gram, slots[chosen[i]], lazy)
-            loaded[i] = _load_distances(distances, i, gram, row, local_slots, diagonal, unit)
-            if not loaded[i]:
-                break
+            _load_distances(distances, i, gram, local_slots, diagonal, unit)
+            loaded[i] = True
         j, widest = _best_partner(distances, i, heights, can_rise, side)
         step = 0.0
         if widest * gap <= tol:
             j, idle = i, idle + 1
         else:
             if not loaded[j]:
-                row = row_in(gram, slots[chosen[j]], lazy)
-                loaded[j] = _load_distances(distances, j, gram, row, local_slots, diagonal, unit)
-                if not loaded[j]:
-                    break
-            # δ = (gᵢ − gⱼ) / Dᵢⱼ, unless a bound comes first. Bounds are then met exactly.
-            u, v = chosen[i], chosen[j]
-            fall, rise = beta[u] - lower[u], upper[v] - beta[v]
-            curvature = max(distances[i, j], FLAT) * unit
-            step = min((heights[i] - heights[j]) * gap / curvature, fall, rise)
-            beta[u] = lower[u] if step >= fall * SNAP else beta[u] - step
-            beta[v] = upper[v] if step >= rise * SNAP else beta[v] + step
+                _load_distances(distances, j, gram, local_slots, diagonal, unit)
+                loaded[j] = True
+            # δ = (gᵢ − gⱼ) / Dᵢⱼ, unless a bound comes first.
+            u, v, curvature = chosen[i], chosen[j], max(distances[i, j], FLAT) * unit
+            step = move(variables, u, v, (heights[i] - heights[j]) * gap / curvature)
             can_fall[side, i], can_rise[side, i] = VALUE * (beta[u] > lower[u]), VALUE
             can_fall[side, j], can_rise[side, j] = VALUE, VALUE * (beta[v] < upper[v])
             anchors[side], steps, idle = j, steps + 1, 0

@@ -23,7 +23,7 @@ config: Any = numba.config
 njit: Any = numba.njit
 
 _KNOWN_INTERNALS = hasattr(FunctionCache, "_load_overload") and hasattr(runtime, "rtsys")
-_CALLED_FROM_ELSEWHERE = ("compiled", "lanes", "tiles", "lazy", "kkt", "burst", "smo", "precision")
+_CALLED_FROM_ELSEWHERE = ("compiled", "lanes", "tiles", "lazy", "kkt", "burst")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,6 +32,7 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "nnan", "nsz"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,  # They fuse array expressions, of which there are none, and take time.
 }
 
 

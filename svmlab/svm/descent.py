@@ -134,7 +134,7 @@ class Descent:
         until_newton = NEWTON_PATIENCE * newton.cost(variables) - self._since_newton
         allowance = float(np.clip(until_newton, 1e6, 2 * LONGEST_TASK))
         steps, cost, self._burst = smo.minimise(
-            gram, slots, variables, goal, self._max_steps - self.steps, allowance, self._burst, None
+            gram, slots, variables, goal, self._max_steps - self.steps, allowance, self._burst
         )
         self.steps += steps
         self._since_waking += cost

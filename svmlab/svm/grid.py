@@ -24,7 +24,6 @@ from svmlab.svm.crew import Crew, hire
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import Matrices, lay_out
 from svmlab.svm.path import Stage, follow
-from svmlab.svm.quick import SMALL
 from svmlab.svm.settings import Settings
 from svmlab.svm.sharing import SharedMatrices
 from svmlab.svm.tasks import BATCH_ROWS, Tasks
@@ -103,7 +102,7 @@ def cross_validate_grid(
     trains = np.zeros(len(y), bool)
     trains[np.concatenate([train for train, _ in splits])] = True
     order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
-    folds = [_Fold.of(model, y, train, test, scoring) for train, test in splits]
+    folds = [_Fold.of(model, y, train, test, scoring, len(splits)) for train, test in splits]
 
     shape = (len(C), len(gamma), len(folds))
     grid = GridScores(
@@ -161,6 +160,7 @@ class _Fold:
         train: NDArray,
         test: NDArray,
         scoring: Scoring | None,
+        folds: int,
     ) -> "_Fold":
         model = copy(model)
         own = model._tasks(y[train], np.ones(len(train)))
@@ -169,8 +169,8 @@ class _Fold:
         weights = np.bincount(train, own.weights, len(y))  # A row drawn twice weighs double.
         tasks = Tasks(targets, weights, own.classes)
         default = _accuracy if is_classifier(model) else r2_score
-        # A batch is solved to the end, so large machines go in small ones to keep the threads even.
-        rows = 2 * BATCH_ROWS if tasks.sizes.mean() <= SMALL else BATCH_ROWS // 4
+        # A batch is solved to the end, so the threads need several each to stay even.
+        rows = int(np.clip(tasks.sizes.sum() * folds / 16, BATCH_ROWS / 4, 2 * BATCH_ROWS))
         batches = tasks.batches(tasks.contested, 1, rows)
         return cls(model, train, test, y[test], tasks, batches, scoring or default)
 

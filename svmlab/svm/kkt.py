@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import brief, compiled
+from svmlab.svm.compiled import brief, compiled, compiled_lean, inline
 
 GROUPS = 2
 BINS = 1024
-TINY = 64  # So few variables cost less to keep than to choose among.
+SNAP = 1 - 1e-12  # A step this near a bound takes it, and leaves no crumb of a support vector.
 
 
 class Variables(NamedTuple):
@@ -26,58 +26,71 @@ def free_mask(variables: Variables) -> NDArray:
     return (variables.beta > variables.lower) & (variables.beta < variables.upper)
 
 
+@inline
+def move(variables: Variables, i: int, j: int, step: float) -> float:
+    """Take up to `step` from βᵢ and give it to βⱼ. A bound that comes first is met exactly."""
+    beta, _, lower, upper, _ = variables
+    fall, rise = beta[i] - lower[i], upper[j] - beta[j]
+    step = min(step, fall, rise)
+    beta[i] = lower[i] if step >= fall * SNAP else beta[i] - step
+    beta[j] = upper[j] if step >= rise * SNAP else beta[j] + step
+    return step
+
+
+@inline
+def _extremes_of(variables: Variables, side: int) -> tuple[float, float]:
+    beta, gradient, lower, upper, group = variables
+    top, bottom = -np.inf, np.inf
+    for k in range(len(beta)):
+        mine = group[k] == side
+        top = max(top, gradient[k] if mine & (beta[k] > lower[k]) else -np.inf)
+        bottom = min(bottom, gradient[k] if mine & (beta[k] < upper[k]) else np.inf)
+    return top, bottom
+
+
 @brief
 def extremes(variables: Variables) -> tuple[NDArray, NDArray]:
     """By group, the top gradient that can fall and the bottom one that can rise.
 
     β is optimal when top ≤ bottom; top − bottom is the KKT violation.
     """
-    beta, gradient, lower, upper, group = variables
     top, bottom = np.empty(GROUPS), np.empty(GROUPS)
     for side in range(GROUPS):
-        highest, lowest = -np.inf, np.inf
-        for k in range(len(beta)):
-            mine = group[k] == side
-            highest = max(highest, gradient[k] if mine & (beta[k] > lower[k]) else -np.inf)
-            lowest = min(lowest, gradient[k] if mine & (beta[k] < upper[k]) else np.inf)
-        top[side], bottom[side] = highest, lowest
+        top[side], bottom[side] = _extremes_of(variables, side)
     return top, bottom
 
 
-@brief
 def violation(variables: Variables) -> float:
     top, bottom = extremes(variables)
-    return max(0.0, top[0] - bottom[0], top[1] - bottom[1])
+    return max(0.0, *(top - bottom))
 
 
-@brief
+@compiled_lean
 def certify(variables: Variables, linear: NDArray, certificates: NDArray) -> None:
     """Write the levels, the dual, the gap and the violation into the first of `certificates`."""
     beta, gradient, lower, upper, group = variables
-    top, bottom = extremes(variables)
-    levels, free, groups = np.zeros(GROUPS), np.zeros(GROUPS), 1
-    for k in range(len(beta)):
-        groups = max(groups, group[k] + 1)
-        if lower[k] < beta[k] < upper[k]:
-            levels[group[k]] += gradient[k]
-            free[group[k]] += 1
-    for side in range(groups):
-        if free[side]:
-            levels[side] /= free[side]
-        elif top[side] > -np.inf and bottom[side] < np.inf:
-            levels[side] = (top[side] + bottom[side]) / 2  # Any level between them is optimal.
+    found, objective, gap, worst = certificates[0], 0.0, 0.0, 0.0
+    for side in range(group[-1] + 1):  # The last variable is in the last group.
+        top, bottom = _extremes_of(variables, side)
+        total, free = 0.0, 0
+        for k in range(len(beta)):
+            if (group[k] == side) & (lower[k] < beta[k]) & (beta[k] < upper[k]):
+                total, free = total + gradient[k], free + 1
+        if free:
+            level = total / free
+        elif top > -np.inf and bottom < np.inf:
+            level = (top + bottom) / 2  # Any level between them is optimal.
         else:
-            levels[side] = top[side] if top[side] > -np.inf else bottom[side]
-    objective = gap = 0.0
-    for k in range(len(beta)):
-        objective -= beta[k] * (gradient[k] + linear[k]) / 2
-        # Primal − dual = Σ |gₖ − level| · (how far βₖ could still move downhill).
-        slope = gradient[k] - levels[group[k]]
-        gap += slope * (beta[k] - (lower[k] if slope > 0 else upper[k]))
-    found = certificates[0]
-    found.first_level, found.last_level = levels[0], levels[groups - 1]
-    found.objective, found.gap = objective, gap
-    found.violation = max(0.0, top[0] - bottom[0], top[1] - bottom[1])
+            level = top if top > -np.inf else bottom
+        for k in range(len(beta)):
+            if group[k] == side:
+                objective -= beta[k] * (gradient[k] + linear[k]) / 2
+                # Primal − dual = Σ |gₖ − level| · (how far βₖ could still move downhill).
+                slope = gradient[k] - level
+                gap += slope * (beta[k] - (lower[k] if slope > 0 else upper[k]))
+        found.first_level = found.first_level if side else level
+        found.last_level, worst = level, max(worst, top - bottom)
+    found.objective, found.gap, found.violation = objective, gap, worst
 
 
 @compiled
@@ -91,13 +104,12 @@ def worst_violators(variables: Variables, top: NDArray, bottom: NDArray, size: i
             too_high = (beta[k] > lower[k]) & (gradient[k] > bottom[side])
             too_low = (beta[k] < upper[k]) & (gradient[k] < top[side])
             chosen[taken] = k
-            taken += (top[side] > bottom[side]) & (too_high | too_low | (len(beta) <= TINY))
+            taken += (top[side] > bottom[side]) & (too_high | too_low)
         return chosen[:taken]
 
     # Sort roughly by depth: 0 at the variable's own end of [bottom, top], and 1 at the other.
-    ends = np.empty(len(beta), np.uint8)
-    depths = np.empty(len(beta), np.uint16)
-    counts = np.zeros((2 * GROUPS, BINS + 2), np.int64)
+    ends, depths = np.empty(len(beta), np.uint32), np.empty(len(beta), np.uint32)
+    counts = np.zeros((2 * GROUPS, BINS + 2), np.int32)
     for k in range(len(beta)):
         side = group[k]
         gap = top[side] - bottom[side]

@@ -201,6 +201,11 @@ class StoredMatrix:
     def dtype(self) -> np.dtype:
         return self.values.dtype
 
+    @cached_property
+    def diagonal(self) -> NDArray:
+        """For a row that is only ever a column, any value."""
+        return self.values.diagonal().astype(DOUBLE).take(self.slots, mode="clip")
+
     def square(self, rows: NDArray, crew: Crew) -> tuple[NDArray, NDArray]:
         return self.values, self.slots[rows]
 

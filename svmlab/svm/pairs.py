@@ -24,10 +24,18 @@ def _incidence(classes: int) -> sp.csr_array:
     return sp.csr_array((signs, (np.concatenate(pairs(classes)), machines)))
 
 
+@lru_cache(maxsize=8)
+def _opponent_rows(classes: int) -> tuple[NDArray, NDArray]:
+    first, second = pairs(classes)
+    return first * (classes - 1) + second - 1, second * (classes - 1) + first
+
+
 def gather(shares: NDArray, classes: int) -> NDArray:
     """Each machine's total, from rows that say what each class gives to each opponent in turn."""
-    first, second = pairs(classes)
-    return shares[first * (classes - 1) + second - 1] + shares[second * (classes - 1) + first]
+    ours, theirs = _opponent_rows(classes)
+    if sp.issparse(shares):
+        return shares[ours] + shares[theirs]
+    return shares.take(ours, axis=0) + shares.take(theirs, axis=0)
 
 
 def votes(first_wins: NDArray, classes: int) -> NDArray:

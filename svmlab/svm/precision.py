@@ -6,7 +6,6 @@ An entry K(x, z) is rounded by about ε · s(x) · s(z), where s comes from `mat
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import brief
 from svmlab.svm.kkt import extremes
 from svmlab.svm.ledger import Ledger
 from svmlab.svm.matrix import ComputedMatrix
@@ -16,20 +15,23 @@ SAMPLE, LARGEST = 112, 16
 SAFETY = 4  # Times the worst of 128 errors: about ten standard deviations.
 
 
-@brief
-def rounding_weight(beta: NDArray, scales: NDArray) -> float:
-    """‖βs‖₂ times the mean s of the support vectors."""
-    total = weighted = squares = 0.0
-    for k in range(len(beta)):
-        total += abs(beta[k])
-        weighted += abs(beta[k]) * scales[k]
-        squares += (beta[k] * scales[k]) ** 2
-    return np.sqrt(squares) * weighted / total if total else 0.0
+def typical_errors(beta: NDArray, scales: NDArray, dtype: np.dtype, starts: NDArray) -> NDArray:
+    """ε · s · ‖βs‖₂ for each machine, as independent errors add up. s is the mean over its support
+    vectors. Solving finer than this is wasted."""
+    sizes = np.abs(beta)
+    with np.errstate(over="ignore"):
+        terms = sizes * scales
+        total, weighted, squares = (
+            np.add.reduceat(each, starts) for each in (sizes, terms, terms**2)
+        )
+        return np.finfo(dtype).eps / 2 * np.sqrt(squares) * weighted / np.maximum(total, 1e-300)
 
 
 def typical_error(beta: NDArray, scales: NDArray, dtype: np.dtype) -> float:
-    """ε · s · ‖βs‖₂, as independent errors add up. Solving finer than this is wasted."""
-    return float(np.finfo(dtype).eps / 2 * rounding_weight(beta, scales))
+    support = np.flatnonzero(beta)
+    if not len(support):
+        return 0.0
+    return float(typical_errors(beta[support], scales[support], dtype, np.zeros(1, np.intp))[0])
 
 
 def error_bounds(ledger: Ledger, exact: ComputedMatrix) -> NDArray:

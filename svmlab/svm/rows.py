@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -76,6 +77,11 @@ class Rows:
         self.longest = float(self.lengths.max())
         self.stretch = 2.0 if distances else 1.0
 
+    @cached_property
+    def flat(self) -> NDArray:
+        """Dense rows one after another, as they were given: not centred, and seldom copied."""
+        return np.require(self.X, requirements=["C", "W"]).ravel()
+
     def tile_rows(self, most: int) -> int:
         """How many dense rows to convert at a time."""
         return min(most, max(64, 4 * CHUNK // self.width))
@@ -125,7 +131,9 @@ def _compress(X: Features, origin: NDArray | None) -> sp.csr_array:
         X = sp.vstack([_compress_dense(part) for part in chunks(X)], format="csr")
     if origin is None:
         return X
-    return sp.csr_array(X) - sp.csr_array(np.ones((X.shape[0], 1))) @ sp.csr_array(origin[None])
+    moved, count = np.flatnonzero(origin), X.shape[0]
+    shift = np.tile(origin[moved], count), np.tile(moved, count), np.arange(count + 1) * len(moved)
+    return X - sp.csr_array(shift, shape=X.shape)
 
 
 def _compress_dense(X: NDArray) -> sp.csr_array:

@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from svmlab.svm.burst import LARGEST_BURST, burst
 from svmlab.svm.compiled import compiled
-from svmlab.svm.kkt import TINY, Variables, extremes, worst_violators
-from svmlab.svm.lazy import Lazy, row_in
+from svmlab.svm.kkt import Variables, extremes, worst_violators
 
 FIRST_BURST = 512
 BURST_REDUCTION = 0.03  # A burst ends once its own violation has fallen to this share.
-EASY_REDUCTION = 1e-5  # For a tiny or lazy matrix, setting up bursts is most of the work.
 
 
 @compiled
@@ -24,7 +22,7 @@ def add_rows(
     """out += weights @ gram[rows][:, columns], in float64."""
     # Streaming whole stretches of a row is several times faster than picking entries from it.
     width = gram.shape[1]
-    wanted = np.zeros(width // 32 + 2, np.bool_)
+    wanted = np.zeros(width // 32 + 2, np.int64)
     for column in columns:
         wanted[column // 32] = True
     sums, fours, start = np.zeros(width), len(rows) // 4 * 4, 0
@@ -55,12 +53,11 @@ def minimise(
     max_steps: int,
     max_cost: float,
     size: int,
-    lazy: Lazy | None,
 ) -> tuple[int, float, int]:
     """Step until the violation is within `tol` or a limit is met.
 
-    Variable k has row and column slots[k] of `gram`, unless its rows are `lazy`. β and the
-    gradient change in place. Returns the steps, their cost, and the size of burst to go on with.
+    Variable k has row and column slots[k] of `gram`. β and the gradient change in place.
+    Returns the steps, their cost, and the size of burst to go on with.
     """
     beta, gradient = variables.beta, variables.gradient
     scratch = np.empty(0, np.float32)
@@ -78,13 +75,12 @@ def minimise(
         for k, v in enumerate(chosen):
             before[k] = beta[v]
         limit = min(max_steps - steps, 20 * len(chosen) + 200)
-        in_one_go = len(beta) <= (TINY if lazy is None else size)
-        goal = max(0.95 * tol, (EASY_REDUCTION if in_one_go else BURST_REDUCTION) * gap)
-        taken = burst(gram, slots, variables, chosen, top, gap, goal, limit, scratch, lazy)
+        goal = max(0.95 * tol, BURST_REDUCTION * gap)
+        taken = burst(gram, slots, variables, chosen, top, gap, goal, limit, scratch)
         count = 0
         for k, v in enumerate(chosen):
             if beta[v] != before[k]:
-                moved[count], moves[count] = row_in(gram, slots[v], lazy), beta[v] - before[k]
+                moved[count], moves[count] = slots[v], beta[v] - before[k]
                 count += 1
         add_rows(gram, moved[:count], moves[:count], slots, gradient)
         steps += taken

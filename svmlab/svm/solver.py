@@ -20,7 +20,7 @@ from svmlab.svm.programme import (
     Programme,
     Solution,
 )
-from svmlab.svm.quick import SMALL
+from svmlab.svm.quick import SMALL, SMALL_IF_STORED
 
 NARROWEST_MARGIN = 1e-6
 
@@ -71,11 +71,12 @@ def finish(
     programme, beta, (certificate,) = solution
     exact = matrices.exact
     matrix = matrices.rough or exact
-    if len(beta) <= SMALL * programme.copies and not isinstance(matrices.trusted, StoredMatrix):
-        quick.attempt_whole(solution, exact, limits, crew)
+    stored = isinstance(matrices.trusted, StoredMatrix)
+    if len(beta) <= (SMALL_IF_STORED if stored else SMALL * programme.copies):
+        quick.attempt_whole(solution, matrices.trusted, limits, crew)
         if certificate["status"] == CONVERGED:
             return
-        matrix = exact
+        matrix = matrices.trusted
     limits = replace(limits, tol=float(certificate["tol"]))
     ledger = Ledger(programme, beta, matrix, crew)
     descent = Descent(ledger, limits, report, int(certificate["steps"]))

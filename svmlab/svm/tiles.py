@@ -65,7 +65,7 @@ def _exp2(power: Any, single: bool) -> Any:
 
 
 @inline
-def _activate(base: Any, activation: Activation, single: bool) -> Any:
+def activate(base: Any, activation: Activation, single: bool) -> Any:
     if activation.function == EXPONENTIAL:
         return _exp2(at_most(base * (activation.gamma * LOG2_E), 0.0), single)
     argument = base * activation.gamma + activation.coef0
@@ -184,7 +184,7 @@ def sweep(
                     entry = np.uint64(k)
                     base = base + values[entry] * load(panel, panel_row_of[columns[entry]] * lanes)
                     k += stride
-            kernel = _activate(base, activation, single)
+            kernel = activate(base, activation, single)
             _deliver(kernel, len(in_panel), weights, j, sums, block, left + first, spare)
         if dense:
             for column in columns:
@@ -221,7 +221,7 @@ def finish(
                 for k in range(count):
                     spare[k] = dots[row, first + k] + (column_offsets[first + k] + row_offsets[row])
                 base = load(spare, 0)
-            kernel = _activate(base, activation, single)
+            kernel = activate(base, activation, single)
             _deliver(kernel, count, weights, row, sums, block, left + first, spare)
 
 

@@ -117,7 +117,7 @@ class _Training:
         count, large = len(self.tasks.targets), sizes[sizes > quick.SMALL].astype(float)
         rough = exact.in_single() if len(large) and isinstance(exact, ComputedMatrix) else None
         fits = count <= MOST_SHARED_ROWS and 4 * count**2 <= self.settings.memory
-        if rough and fits and large @ large > 1.4 * count**2:
+        if rough and fits and large @ large > 0.8 * count**2:
             return rough.stored(np.argsort(self.tasks.targets, kind="stable"), crew)
         return rough
 
@@ -146,7 +146,8 @@ class _Training:
 
 def _exact_matrix(X: Features, kernel: Kernel | None) -> Matrix:
     if kernel is None:
-        return StoredMatrix(np.ascontiguousarray(X), np.arange(len(X)), np.zeros(len(X)))
+        values = np.require(X, requirements=["C", "W"])
+        return StoredMatrix(values, np.arange(len(X)), np.zeros(len(X)))
     rows = lay_out(X, kernel)
     return ComputedMatrix(kernel, rows, rows)
 
