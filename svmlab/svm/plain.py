@@ -86,7 +86,7 @@ def settle_each(
             row = cache[place_of[i] :]
             j, violation = _best_partner(own, i, row, own_diagonal)
             at_first = at_first or violation
-            if violation <= aim * certificate.tol:
+            if violation <= (aim if steps else 1.0) * certificate.tol:  # A good start stands.
                 anchor, idle = i, idle + 1
             elif used > early and violation > (1 - EARLY) * at_first:
                 break
