@@ -105,7 +105,8 @@ class Expansion:
     def _winners(self, X: Features, crew: Crew) -> NDArray:
         classes = len(self.counts)
         # Checking the votes costs more than float32 saves, unless the kernel is most of the work.
-        pays = self._basis and len(self.support) * self._basis.terms > 50 * len(self.intercepts)
+        work = len(self.support) * self._basis.terms if self._basis else 0
+        pays = work > 50 * len(self.intercepts) and work * X.shape[0] > WORTH_SHARING
         rough = self._matrix(X).in_single() if pays and X.shape[0] > 16 else None
         if rough is None:
             return pairs.winners(self._exact(X, crew), classes)

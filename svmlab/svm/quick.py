@@ -18,7 +18,7 @@ SMALL = 400  # Rows. Up to here a whole float64 matrix costs less than managing 
 SMALL_IF_STORED = 2500  # Variables, when the matrix is there already.
 CALL_COST = 4e5  # Of Python, for a small machine that is solved alone on its whole matrix.
 # What the descent costs at the least: a fixed part, a part for each variable, and kernel rows.
-DESCENT_COST, VARIABLE_COST, DESCENT_ROWS = 1.5e6, 200, 64
+DESCENT_COST, VARIABLE_COST, DESCENT_ROWS = 1.5e6, 200, 96
 # With a hard margin, the objective may fall short by as large a share as the violation.
 FINE_AIM = 0.1
 MOST_ENTRIES = 2**23

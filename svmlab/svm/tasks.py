@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from svmlab.svm.pairs import pairs
 
 BATCH_ROWS = 16_000  # Enough to make Python's share small, and few enough to stay in the cache.
-FEWEST_SHARED_ROWS = 14_000  # A thread would take longer to start than to solve fewer.
 MACHINE_ROWS = 20  # A machine's own overhead, in rows.
 
 
@@ -42,12 +41,12 @@ class Tasks:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def batches(self, machines: NDArray, threads: int, rows: int = BATCH_ROWS) -> list[NDArray]:
-        """The machines in groups of about equal size."""
+    def batches(self, machines: NDArray, threads: int, rows: int) -> list[NDArray]:
+        """The machines in even groups of up to about `rows`."""
         if len(machines) < 2:
             return [machines] * len(machines)
         running = np.cumsum(self.sizes[machines] + MACHINE_ROWS)
-        if running[-1] < min(rows, FEWEST_SHARED_ROWS):
+        if running[-1] < rows:  # A thread would take longer to start than to help.
             return [machines]
         count = threads * -(-running[-1] // (threads * rows))
         batch_of = (running - 1) * count // running[-1]

@@ -28,7 +28,7 @@ from svmlab.svm.programme import (
 from svmlab.svm.progress import Announcer
 from svmlab.svm.settings import Settings
 from svmlab.svm.solver import finish, solve
-from svmlab.svm.tasks import Tasks
+from svmlab.svm.tasks import BATCH_ROWS, Tasks
 
 Solved = tuple[NDArray, Support]  # Some machines, and their support vectors.
 
@@ -84,14 +84,18 @@ class _Training:
         machines, solved = self.tasks.contested, []
         limits = self.settings.limits(crew.size)
         work = partial(self._work, method=partial(quick.attempt, matrix=exact, limits=limits))
+        terms = exact.basis.terms if isinstance(exact, ComputedMatrix) else 0
+        divide = partial(
+            self.tasks.batches, threads=crew.size, rows=int(BATCH_ROWS / (1 + terms / 100)) + 1
+        )
         if len(machines) > 3 * PROBES and self.tasks.sizes.mean() > quick.SMALL:
             # A few go first. If none of them is easy, the rest are spared the attempt.
             places = (2 * np.arange(PROBES) + 1) * len(machines) // (2 * PROBES)
-            solved = crew.map(work, self.tasks.batches(machines[places], crew.size))
+            solved = crew.map(work, divide(machines[places]))
             if (self.certificates["status"][machines[places]] == PENDING).all():
                 return solved
             machines = np.delete(machines, places)
-        return solved + crew.map(work, self.tasks.batches(machines, crew.size))
+        return solved + crew.map(work, divide(machines))
 
     def finish_pending(self, exact: Matrix, crew: Crew) -> list[Solved]:
         pending = np.flatnonzero(self.certificates["status"] == PENDING)
@@ -117,7 +121,7 @@ class _Training:
         count, large = len(self.tasks.targets), sizes[sizes > quick.SMALL].astype(float)
         rough = exact.in_single() if len(large) and isinstance(exact, ComputedMatrix) else None
         fits = count <= MOST_SHARED_ROWS and 4 * count**2 <= self.settings.memory
-        if rough and fits and large @ large > 0.8 * count**2:
+        if rough and fits and len(large) > 3 and large @ large > 0.8 * count**2:
             return rough.stored(np.argsort(self.tasks.targets, kind="stable"), crew)
         return rough
 

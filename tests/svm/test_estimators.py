@@ -102,7 +102,7 @@ def test_predictions_follow_float64_even_on_the_boundary(classes):
         same = model.predict(middle) == model.predict(near)
         near[same], far[~same] = middle[same], middle[~same]
     one_by_one = [model.predict(row[None])[0] for row in far]
-    np.testing.assert_array_equal(model.predict(far), one_by_one)
+    np.testing.assert_array_equal(model.predict(np.tile(far, (100, 1))), one_by_one * 100)
 
 
 @pytest.mark.parametrize("kind", KINDS)
