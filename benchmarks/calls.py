@@ -12,7 +12,7 @@ from benchmarks.commands import SLOWEST_RATIO
 from benchmarks.processes import time_python
 from benchmarks.race import SLACK_SECONDS
 
-COLD_RUNS = 5
+COLD_RUNS = 9
 DATA = """
 import io, numpy as np
 X = np.random.default_rng(0).normal(size=(300, 6))

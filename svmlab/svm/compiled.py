@@ -61,10 +61,15 @@ class _LightResult(CompileResult):
 
 class _QuickCache(FunctionCache):
     """Numba readies its whole compiler before it loads cached code, which takes 0.3 s. Ours needs
-    only the allocator. On a miss, the compiler still readies itself."""
+    only the allocator, and lean code not even that. On a miss, the compiler readies itself."""
+
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        super().__init__(function)
+        self._allocates = allocates
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        runtime.rtsys.initialize(target_context)
+        if self._allocates:
+            runtime.rtsys.initialize(target_context)
         try:
             return self._load_overload(sig, target_context)
         except (OSError, EOFError, pickle.UnpicklingError):  # As a power cut may leave a file.
@@ -84,7 +89,7 @@ def compiled(function: Function, **options: bool) -> Function:
     config.CACHE_DIR = str(_cache_folder())
     with suppress(RuntimeError):  # No folder is writable, so each process compiles.
         if hasattr(dispatcher, "_cache") and _KNOWN_INTERNALS:
-            dispatcher._cache = _QuickCache(function)
+            dispatcher._cache = _QuickCache(function, allocates=options.get("_nrt", True))
         else:  # Numba has changed those internals, so take its public, slower way.
             dispatcher.enable_caching()
     config.CACHE_DIR = users_choice

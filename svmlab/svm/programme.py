@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.compiled import brief
+from svmlab.svm.compiled import compiled_lean
 from svmlab.svm.kkt import GROUPS, Variables
 
 Status = Literal["converged", "max_iter", "stalled"]
@@ -81,19 +81,23 @@ class Programme(NamedTuple):
         return beta
 
 
-@brief
 def pour(amounts: NDArray, room: NDArray, ends: NDArray) -> NDArray:
     """Between each two `ends`, fill each room in turn until that stretch's amount is used up."""
     filled = np.zeros(len(room))
-    for stretch, amount in enumerate(amounts):
-        used = 0.0
+    _pour_into(filled, amounts, room, ends)
+    return filled
+
+
+@compiled_lean
+def _pour_into(filled: NDArray, amounts: NDArray, room: NDArray, ends: NDArray) -> None:
+    for stretch in range(len(amounts)):
+        amount, used = amounts[stretch], 0.0
         for k in range(ends[stretch], ends[stretch + 1]):
             # The running sum's rounding must not leave a variable a hair's breadth from its bound.
             left, crumb = amount - used, min(1e-12 * amount, 1e-6 * room[k])
             if left > crumb:
                 filled[k] = room[k] if room[k] - left <= crumb else left
             used += room[k]
-    return filled
 
 
 class Solution(NamedTuple):
