@@ -105,24 +105,23 @@ def compiled_lean(function: Function) -> Function:
     return compiled(function, **LEAN)
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, **options: Any) -> Function:
     """For a function that only compiled code calls: it is cached as part of its callers."""
-    return cast(Function, njit(**UNWRAPPED, **OPTIONS)(function))
+    return cast(Function, njit(**UNWRAPPED, **OPTIONS | options)(function))
 
 
 def inner_lean(function: Function) -> Function:
-    return cast(Function, njit(**LEAN, **UNWRAPPED, **OPTIONS)(function))
+    return inner(function, **LEAN)
+
+
+def inline(function: Function, **options: Any) -> Function:
+    """A lean `inner` function, for the body of a hot loop."""
+    return inner(function, forceinline=True, **LEAN, **options)
 
 
 def reordering(function: Function) -> Function:
     """An `inline` function whose sum may be split among vector lanes, the same way each time."""
-    options = OPTIONS | {"fastmath": OPTIONS["fastmath"] | {"reassoc"}}
-    return cast(Function, njit(forceinline=True, **LEAN, **UNWRAPPED, **options)(function))
-
-
-def inline(function: Function) -> Function:
-    """A lean `inner` function, for the body of a hot loop."""
-    return cast(Function, njit(forceinline=True, **LEAN, **UNWRAPPED, **OPTIONS)(function))
+    return inline(function, fastmath=OPTIONS["fastmath"] | {"reassoc"})
 
 
 class _CompileNotice(event.Listener):
