@@ -20,6 +20,7 @@ from sklearn.model_selection import check_cv
 
 from svmlab.svm import pairs
 from svmlab.svm.base import KernelMachine
+from svmlab.svm.choice import best_cell
 from svmlab.svm.crew import Crew, hire
 from svmlab.svm.kernels import Kernel
 from svmlab.svm.matrix import Matrices, lay_out
@@ -46,23 +47,6 @@ class GridScores:
         """The (C, gamma) of `best_cell`."""
         row, column = best_cell(self.scores, self.converged, np.argsort(self.C, kind="stable"))
         return self.C[row], self.gamma[column]
-
-
-def best_cell(scores: NDArray, converged: NDArray, rows: NDArray) -> tuple[int, int]:
-    """The cell with the best mean score. One that did not converge wins only if none did.
-
-    A tie goes to the earliest of `rows`, and then to the earliest column.
-    """
-    # Rounded, so that the order in which folds are added cannot break a tie.
-    means = scores.mean(axis=2).astype(np.float32)
-    for candidates in (np.where(converged.all(axis=2), means, np.nan), means):
-        if not np.isnan(candidates).all():
-            row, column = np.unravel_index(np.nanargmax(candidates[rows]), means.shape)
-            return int(rows[row]), int(column)
-    raise ValueError(
-        "Every cell failed, which happens when the kernel overflows. "
-        "Scale the features, or lower gamma or degree."
-    )
 
 
 def cross_validate_grid(

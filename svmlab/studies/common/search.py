@@ -17,6 +17,7 @@ from svmlab.errors import InputError
 from svmlab.studies.common.protocol import Solver
 from svmlab.studies.common.scoring import KernelSvm, loss, try_model
 from svmlab.studies.common.splits import Fold
+from svmlab.svm.choice import best_cell
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,6 @@ class Cells:
     def best(self) -> tuple[int, int]:
         """The cell of least mean loss. With ascending axes a tie goes to the smaller C, and then
         to the smaller gamma. A cell that did not converge wins only if none did."""
-        from svmlab.svm.grid import best_cell
-
         try:
             return best_cell(-self.loss, self.converged, np.arange(len(self.loss)))
         except ValueError as error:
