@@ -82,8 +82,8 @@ def _fit(
     else:
         rows = lay_out(X, kernel)
         computed, terms = ComputedMatrix.exact(kernel, rows, rows), rows.terms
-        large = subproblems.sizes.max() > SMALL
-        matrices = Precisions(computed, computed.in_low_precision() if large else None)
+        low = computed.in_low_precision() if subproblems.sizes.max() > SMALL else None
+        matrices = Precisions(computed, low, coarse=low and low.coarsened())
     certificates = np.zeros(len(subproblems), CERTIFICATE)
 
     def solve_batch(batch: NDArray) -> tuple[NDArray, Support]:
@@ -112,7 +112,7 @@ def _fit(
         batches = subproblems.batches(subproblems.solvable, pool.size, batch_rows)
         if hard and isinstance(matrices.low, ComputedMatrix) and _should_share(params, subproblems):
             order = np.argsort(subproblems.targets, kind="stable")
-            matrices = replace(matrices, low=matrices.low.stored(order, pool))
+            matrices = replace(matrices, low=matrices.low.stored(order, pool), coarse=None)
         # Many batches take a thread each; a few large subproblems share the threads in turn.
         apart = len(batches) > 1 and len(subproblems) >= 2 * pool.size
         outer, inner = (pool, pool.serial()) if apart else (pool.serial(), pool)

@@ -15,6 +15,7 @@ from svmlab.svm.kernel.functions import Kernel
 from svmlab.svm.kernel.gram_cache import WorkingSetGram
 from svmlab.svm.kernel.integer import Integers
 from svmlab.svm.kernel.layout import DOUBLE, SINGLE, RowLayout, Rows
+from svmlab.svm.kernel.rounded import RoundedIntegers
 from svmlab.svm.kernel.row_cache import RowSource
 from svmlab.svm.kernel.sparse import SparseFloats
 from svmlab.svm.kernel.stored import StoredMatrix
@@ -97,6 +98,11 @@ class ComputedMatrix:
         integers = Integers.of(self.basis, self.targets)
         return replace(self, arithmetic=integers or _floats(self.basis, self.targets, SINGLE))
 
+    def coarsened(self) -> Self | None:
+        """This low-precision matrix on rows rounded to int16, if that is much faster."""
+        rounded = RoundedIntegers.of(self.basis, self.targets, self.entry_cost)
+        return replace(self, arithmetic=rounded) if rounded and self.radii is not None else None
+
     @property
     def dtype(self) -> np.dtype:
         return self.arithmetic.dtype
@@ -139,7 +145,7 @@ class ComputedMatrix:
     ) -> NDArray:
         sums = simd.aligned((len(rows),), DOUBLE)
         sums[:] = 0
-        if not len(members):
+        if not len(members) or not len(rows):
             return sums
         if self.kernel.name == "linear":  # By way of w = Σ βx.
             parts = spans(len(members), 4096)
@@ -195,7 +201,7 @@ class ComputedMatrix:
                 dense.mirror(gram, left, min(right, height))
 
         fresh = len(rows) - known
-        parts = pool.split(fresh, fresh * height * self.entry_cost, 128 if mirror else None)
+        parts = pool.split(fresh, fresh * height * self.entry_cost, (64 if height < 2000 else 128) if mirror else None)
         pool.map(fill, parts[::-1])  # The longest first, so that the threads end together.
 
     def _cover(self, members: NDArray, rows: NDArray, to: Destination, pool: ThreadPool) -> None:

@@ -17,11 +17,15 @@ PANEL_BYTES = 2**18  # Of panels at a time, which stay in the level 2 cache whil
 
 
 class Operand(NamedTuple):
-    """words[rows], where each row of `words` has an offset."""
+    """words[rows], where each row of `words` has an offset.
+
+    Rounded rows have a `scaling` as well: a factor for their dot products, and then an offset.
+    """
 
     words: NDArray
     offsets: NDArray
     rows: NDArray
+    scaling: NDArray = np.empty((0, 2), np.float32)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ def multiply(
     height = words.shape[1] + 1
     count = min(PANEL_BYTES // (height * simd.BYTES), len(targets.rows) // lanes) + 1
     panels = simd.aligned((count, height * lanes), words.dtype)
-    out = simd.aligned((tile.ROWS + 1, lanes), to.block.dtype)
+    # A tile, a spare row, and each panel's two rows of scaling.
+    out = simd.aligned((tile.ROWS + 1 + 2 * count, lanes), to.block.dtype)
     _multiply(basis, targets, stretch, formula, to, panels, out, np.empty(lanes, np.int64))
 
 
@@ -72,19 +77,28 @@ def _multiply(
     out: NDArray,
     picked: NDArray,
 ) -> None:
-    (words, offsets, members), lanes, width = basis, len(picked), len(targets.rows)
+    (words, offsets, members, scaling), lanes, width = basis, len(picked), len(targets.rows)
+    factors = tile.ROWS + 1
     for left in range(0, width, len(panels) * lanes):
         count = min(len(panels), (width - left + lanes - 1) // lanes)
         for panel in range(count):
             _pick(targets.rows, left + panel * lanes, picked, lanes)
             _pack(targets, picked, panels[panel])
+            for lane in range(lanes if len(scaling) else 0):
+                out[factors + 2 * panel, lane] = targets.scaling[picked[lane], 0]
+                out[factors + 2 * panel + 1, lane] = targets.scaling[picked[lane], 1]
         for top in range(0, len(members), tile.ROWS):
             _pick(members, top, picked, tile.ROWS)
             for panel in range(count):
                 tile.multiply(words, picked, offsets, panels, panel * panels.shape[1], stretch, out)
                 first = left + panel * lanes
                 for r in range(min(tile.ROWS, len(members) - top)):
-                    values = evaluate(simd.load(out, r * lanes), formula, out)
+                    base = simd.load(out, r * lanes)
+                    if len(scaling):
+                        at, own = (factors + 2 * panel) * lanes, scaling[picked[r]]
+                        base = base * (simd.load(out, at) * own[0])
+                        base = base + (simd.load(out, at + lanes) + own[1])
+                    values = evaluate(base, formula, out)
                     deliver(values, min(lanes, width - first), to, top + r, first, out[tile.ROWS])
 
 
@@ -98,7 +112,7 @@ def _pick(rows: NDArray, first: int, picked: NDArray, count: int) -> None:
 @jit_inline
 def _pack(targets: Operand, rows: NDArray, panel: NDArray) -> None:
     """Lay `rows` out as `tile.multiply` reads them."""
-    words, offsets, _ = targets
+    words, offsets = targets.words, targets.offsets
     depth, strip, side = words.shape[1], tile.STRIP_BYTES // words.itemsize, tile.SQUARE
     for first in range(0, len(rows), strip):
         start = first * (depth + 1)

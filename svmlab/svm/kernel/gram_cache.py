@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.kernel.stored import StoredMatrix, copy_block
+from svmlab.svm.runtime import costs
 from svmlab.svm.runtime.threads import ThreadPool
 
 if TYPE_CHECKING:
@@ -38,17 +39,30 @@ class WorkingSetGram:
 
     def _rebuild(self, rows: NDArray) -> None:
         """Move the rows that stay into the top left corner, and compute the others."""
-        slots, old = self._slot_of[rows], self._values
+        slots, old, pool = self._slot_of[rows], self._values, self._pool
         self._slot_of[self._rows] = -1
         kept = slots[:0]
         if self._source.is_expensive:
-            kept = np.sort(slots[slots >= 0])
+            kept = _filling_gaps(slots[slots >= 0])
             rows = np.concatenate([self._rows[kept], rows[slots < 0]])
         if len(rows) > len(old):
             side = int(SLACK * len(rows))
             side = side if SLACK * side < self.capacity else self.capacity
             self._values = np.empty((side, side), old.dtype)
         if old is not self._values or kept.max(initial=-1) >= len(kept):
-            copy_block(old, kept, kept, self._values)  # Each entry moves up and left, if at all.
+            parts = pool.split(len(kept), costs.COPIED_ENTRY * len(kept) ** 2)
+            pool.map(lambda part: copy_block(old, kept[part], kept, self._values[part]), parts)
         self._rows, self._slot_of[rows] = rows, np.arange(len(rows))
-        self._source.complete(self._values, rows, len(kept), self._pool)
+        self._source.complete(self._values, rows, len(kept), pool)
+
+
+def _filling_gaps(slots: NDArray) -> NDArray:
+    """`slots` in an order in which each that is below their count keeps its place.
+
+    Nothing that is to be moved is then overwritten, so the threads can move entries in place.
+    """
+    order, is_beyond = np.arange(len(slots)), slots >= len(slots)
+    is_gap = np.ones(len(slots), bool)
+    is_gap[slots[~is_beyond]] = False
+    order[is_gap] = np.sort(slots[is_beyond])
+    return order

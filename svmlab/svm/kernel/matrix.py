@@ -66,31 +66,18 @@ class KernelMatrix(Protocol):
         """What compiled code needs to get single rows, and each row's place in it."""
 
 
-def shared_product(
-    matrix: KernelMatrix, weights: NDArray, members: NDArray, rows: NDArray, pool: ThreadPool
-) -> NDArray:
-    """`matrix.product`, where a row that comes twice running, as in SVR, is computed once."""
-    starts, fresh = np.ones(len(members), bool), np.ones(len(rows), bool)
-    np.not_equal(members[1:], members[:-1], out=starts[1:])
-    np.not_equal(rows[1:], rows[:-1], out=fresh[1:])
-    if not starts.all():
-        weights = np.add.reduceat(weights, starts.nonzero()[0])
-        weights, members = weights[weights != 0], members[starts][weights != 0]
-    if matrix.is_stored or fresh.all():
-        return matrix.product(weights, members, rows, pool)
-    return matrix.product(weights, members, rows[fresh], pool)[fresh.cumsum() - 1]
-
-
 @dataclass(frozen=True)
 class Precisions:
     """The matrix that defines a problem, and a cheaper one in low precision for most of the work.
 
     With `trust_low`, the answer on that one stands wherever its typical error is within tol.
+    `coarse` is cheaper still. It can find an answer, but never vouch for one.
     """
 
     exact: KernelMatrix
     low: KernelMatrix | None = None
     trust_low: bool = False
+    coarse: KernelMatrix | None = None
 
     @property
     def trusted(self) -> KernelMatrix:

@@ -31,9 +31,10 @@ class StoredMatrix:
     def product(
         self, weights: NDArray, members: NDArray, rows: NDArray, pool: ThreadPool
     ) -> NDArray:
-        sums = np.zeros(len(rows))
-        add_rows(self.values, self.slots[members], weights, self.slots[rows], sums)
-        return sums
+        members, columns = self.slots[members], self.slots[rows]
+        parts = pool.split(len(members), self.product_cost(len(members), len(rows)))
+        sums = pool.map(lambda part: add_rows(self.values, members[part], weights[part], columns), parts)
+        return sum(sums, np.zeros(len(rows)))
 
     def product_cost(self, members: int, rows: int) -> float:
         return costs.STORED_ENTRY * members * rows
@@ -72,10 +73,8 @@ def copy_block(values: NDArray, rows: NDArray, columns: NDArray, out: NDArray) -
 
 
 @jit
-def add_rows(
-    gram: NDArray, rows: NDArray, weights: NDArray, columns: NDArray, out: NDArray
-) -> None:
-    """out += weights @ gram[rows][:, columns], in float64."""
+def add_rows(gram: NDArray, rows: NDArray, weights: NDArray, columns: NDArray) -> NDArray:
+    """weights @ gram[rows][:, columns], in float64."""
     # Streaming whole stretches of a row is several times faster than picking entries from it.
     width = gram.shape[1]
     wanted = np.zeros(width // 32 + 2, np.int64)
@@ -96,5 +95,7 @@ def add_rows(
                 for k in span:
                     sums[k] += weights[r] * gram[rows[r], k]
         start = stretch + 1
+    picked = np.empty(len(columns))
     for k in range(len(columns)):
-        out[k] += sums[columns[k]]
+        picked[k] = sums[columns[k]]
+    return picked

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from svmlab.svm.kernel import rounded
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out, rounding_scales
 from svmlab.svm.kernel.features import FAR_FOR_LINEAR, Features, far_origin, shifted
 from svmlab.svm.kernel.functions import Kernel
@@ -23,6 +24,7 @@ from svmlab.svm.runtime.threads import ThreadPool, spans, thread_pool
 
 CHUNK_ENTRIES = 2**21  # Of the arrays that one task makes, unless 64 rows need more.
 ONE_BLOCK = 2**20  # Up to this many kernel values, a call for each class would cost more than they.
+NARROW = 0.15  # Of the margin. So few rows lie within this of the boundary that checking them pays.
 
 
 @dataclass(eq=False)
@@ -99,7 +101,7 @@ class DecisionFunction:
         return sums + self.intercepts[:, None]
 
     def winners(self, X: Features) -> NDArray:
-        """The classes that `values` elect, found in float32 wherever that cannot matter."""
+        """The classes that `values` elect, found in low precision wherever that cannot matter."""
         return self._by_chunks(X, self._winners)
 
     def moved(self, X: Features, origin: NDArray) -> "DecisionFunction":
@@ -149,11 +151,15 @@ class DecisionFunction:
         return lay_out(self.vectors, self.kernel, reused=True)
 
     @cached_property
-    def _rounding(self) -> NDArray:
-        """Σ |β| s(support vector) for each subproblem."""
+    def _term_norms(self) -> tuple[NDArray, NDArray, NDArray]:
+        """Σ|β|, Σ|β|s and ‖βs‖₂ for each subproblem, where s scales a support vector's rounding."""
         assert self.kernel and self._basis
-        scales = rounding_scales(self.kernel, self._basis)[:, None]
-        return self._total(lambda part: np.abs(self.coefficients[:, part]) @ scales[part])
+        scales, sizes = rounding_scales(self.kernel, self._basis)[:, None], np.abs(self.coefficients)
+        return (
+            self._total(lambda part: sizes[:, part].sum(axis=1, keepdims=True)),
+            self._total(lambda part: sizes[:, part] @ scales[part]),
+            self._total(lambda part: sizes[:, part] ** 2 @ scales[part] ** 2) ** 0.5,
+        )
 
     def _by_chunks(
         self, X: Features, compute: Callable[[Features, ThreadPool], NDArray]
@@ -179,10 +185,15 @@ class DecisionFunction:
         low = self._matrix(X).in_low_precision() if pays and X.shape[0] > 16 else None
         if low is None:
             return one_vs_one.winners(self._exact(X, pool), classes)
+        scales, (total, worst_case, terms) = rounding_scales(low.kernel, low.targets), self._term_norms
+        # A classifier's dual, Σ|β| − ½‖w‖², is never below the 0 that it starts from.
+        errors = rounded.sum_bounds(terms, 2 * total)
+        if errors.mean() * scales.mean() < NARROW and (coarse := low.coarsened()):
+            low = coarse
+        else:
+            errors = 1.5 * low.error_bound * worst_case
         values = self._on_all(low, pool)
-        scales = rounding_scales(low.kernel, low.targets)
-        errors = self._rounding * (1.5 * low.error_bound * scales)
-        again = np.flatnonzero(one_vs_one.unsettled(values, errors, classes))
+        again = np.flatnonzero(one_vs_one.unsettled(values, errors * scales, classes))
         if len(again):
             values[:, again] = self._exact(X[again], pool)
         return one_vs_one.winners(values, classes)

@@ -65,6 +65,10 @@ class QP(NamedTuple):
         arrays = {name: getattr(self, name)[span] for name in self._fields[:6]}
         return self._replace(**arrays, ends=np.array([0, span.stop - span.start]))
 
+    def by_row(self, beta: NDArray) -> NDArray:
+        """Each row's coefficient."""
+        return beta[::2] + beta[1::2] if self.copies == 2 else beta
+
     def at(self, beta: NDArray) -> Variables:
         """The variables at `beta`, with a gradient that still lacks its term Kβ."""
         return Variables(beta, self.linear.copy(), self.lower, self.upper, self.group)
@@ -116,9 +120,7 @@ class Solution(NamedTuple):
 
     def support(self) -> "Support":
         """Of the subproblems that are not pending."""
-        qp, beta = self.qp, self.beta
-        if qp.copies == 2:
-            beta = beta[::2] + beta[1::2]
+        qp, beta = self.qp, self.qp.by_row(self.beta)
         ends, used = qp.ends // qp.copies, beta != 0
         if self.pending.any():
             used &= ~self.pending.repeat(np.diff(ends))

@@ -41,6 +41,9 @@ class ThreadPool:
 
     def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """The caller's thread works too, so short tasks never wait for another to wake."""
+        if len(items) == 1:
+            self.check()
+            return [task(items[0])]
         waiting, outcomes, helpers = deque(enumerate(items)), {}, []
 
         def work() -> None:

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.kernel.matrix import KernelMatrix
+from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
 from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
-from svmlab.svm.problem.qp import CERTIFICATE, QP
+from svmlab.svm.problem.qp import CERTIFICATE, QP, Solution
 from svmlab.svm.runtime import costs
-from svmlab.svm.runtime.threads import thread_pool
+from svmlab.svm.runtime.threads import ThreadPool, thread_pool
 from svmlab.svm.solver import candidates, newton, precision, working_set
-from svmlab.svm.solver.shrinking import ActiveSet
+from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
 
 Reporter = Callable[[int, float, float], None]
@@ -21,7 +21,11 @@ Reporter = Callable[[int, float, float], None]
 AIM = 0.9  # Of tol, leaving room for rounding.
 # A sample, or a part of the active variables, is solved to this share of its violation.
 LOOSELY = 0.1
+# Or to this share of the goal, since the next part's steps will disturb it.
+BEYOND = 0.5
 STALL_ROUNDS = 30
+CORRECTABLE = 30  # Times tol.
+OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expect.
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
@@ -51,9 +55,17 @@ class Decomposition:
     """
 
     def __init__(
-        self, active_set: ActiveSet, limits: Limits, certificate: np.void, report: Reporter | None
+        self,
+        solution: Solution,
+        matrices: Precisions,
+        first: KernelMatrix,
+        limits: Limits,
+        pool: ThreadPool,
+        report: Reporter | None,
     ) -> None:
-        self.active_set, self.limits, self._report = active_set, limits, report
+        self.solution, self.matrices, self.limits, self._report = solution, matrices, limits, report
+        self.active_set = active_set = ActiveSet(solution.qp, solution.beta, first, pool)
+        (certificate,) = solution.certificates
         beta = active_set.all.beta
         self.smo = SMO(int(certificate["steps"]), int(certificate["max_steps"]), active_set.pool)
         self._random = np.random.default_rng(0)
@@ -62,8 +74,9 @@ class Decomposition:
         self._samples = [np.ones(len(beta), bool)]
         if self._shrinking and not beta.any():
             self._samples = candidates.growing_samples(len(beta), active_set.qp.copies)
-        active_set.unshrink(self._samples.pop())
-        self._objective = -float(beta @ (active_set.all.gradient + active_set.qp.linear)) / 2
+        self._sample = self._samples.pop()
+        active_set.unshrink(self._sample)
+        self._renew_objective()
         self._loose = LOOSELY * float(np.ptp(active_set.qp.linear))
         self._best, self._lowest_primal = beta, np.inf
         self._cache = active_set.matrix.gram_cache(limits.memory, active_set.pool)
@@ -76,24 +89,71 @@ class Decomposition:
     def _is_expensive(self) -> bool:
         return self.active_set.matrix.product_cost(1, 1) > costs.COPIED_ENTRY
 
+    @property
+    def tol(self) -> float:
+        return float(self.solution.certificates["tol"][0])
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether the gradients come from the coarse matrix alone."""
+        return self.active_set.reference is self.matrices.coarse
+
+    @property
+    def is_correctable(self) -> bool:
+        """Whether a correction would leave so short a move that its own rounding is harmless."""
+        return precision.typical_error(self.active_set) < CORRECTABLE * self.tol
+
+    def error_bounds(self) -> NDArray:
+        if self.is_coarse:
+            return precision.coarse_bounds(self.active_set, self._objective)
+        return precision.error_bounds(self.active_set, self.matrices.exact)
+
+    def correct(self, reference: KernelMatrix, errors: NDArray) -> None:
+        """Iterative refinement. Every gradient is in doubt by up to `errors`, so compute on
+        `reference` those that might be a violator's. The steps keep their matrix and its cache."""
+        active_set, beta = self.active_set, self.active_set.all.beta
+        active_set.distrust(reference, errors)
+        doubtful = active_set.doubtful() & self._sample
+        with np.errstate(over="ignore"):
+            is_accurate = np.linalg.norm(beta * errors) < OBJECTIVE_ERROR * abs(self._objective)
+        active_set.unshrink(doubtful if is_accurate else doubtful | (beta != 0))
+        if not is_accurate:
+            self._renew_objective()
+
     def refine(self, matrix: KernelMatrix, errors: NDArray) -> None:
-        """Go on with a finer matrix. Every gradient so far is in doubt by up to `errors`."""
+        """As `correct`, but the steps go on with `matrix` too."""
+        self.active_set.matrix = matrix
         self._cache = matrix.gram_cache(self.limits.memory, self.active_set.pool)
-        self.active_set.refine(matrix, errors)
+        self.correct(matrix, errors)
+
+    def restart(self, beta: NDArray) -> None:
+        """Move to `beta`, with every gradient computed afresh."""
+        self.active_set.all.beta[:] = beta
+        self.correct(self.active_set.matrix, np.full(len(beta), UNBOUNDED))
+
+    def _leave_coarse(self) -> None:
+        if self.is_coarse and self.matrices.low:
+            self.refine(self.matrices.low, self.error_bounds())
+
+    def _renew_objective(self) -> None:
+        """Only while every support vector is active. From then on, the steps' gains are added."""
+        beta, gradient, *_ = self.active_set.all
+        self._objective = -float(beta @ (gradient + self.active_set.qp.linear)) / 2
 
     def run(self, target: float) -> float:
         """Go on until the violation, which is returned, is within `target`; or until the steps
-        are spent, or the matrix's rounding allows no more."""
+        are spent, or the matrix's typical rounding allows no more."""
         active_set = self.active_set
         lowest, futile_rounds = np.inf, 0
         while True:
             active_set.pool.check()
+            if self.is_coarse and not self.is_correctable:
+                self._leave_coarse()
             active = active_set.active
             variables = active_set.select(active)
             violation = kkt.violation(variables)
-            goal = max(
-                target, precision.typical_error(active_set), self._loose if self._samples else 0
-            )
+            rounding = precision.typical_error(active_set)
+            goal = max(target, rounding, self._loose if self._samples else 0)
             if self._report:
                 self._report(self.smo.steps, self._objective, violation)
             finished = violation <= goal or self.smo.is_spent or futile_rounds > STALL_ROUNDS
@@ -112,15 +172,12 @@ class Decomposition:
             useful = violation < 0.99 * lowest < np.inf or gain > 1e-11 * abs(self._objective)
             lowest, futile_rounds = min(lowest, violation), 0 if useful else futile_rounds + 1
 
-    def certify(self, certificates: NDArray) -> None:
-        """Shrunk variables are no violators, so their stale gradients matter only to the
-        objective. That has been followed from the start, unless the gradients were renewed."""
-        active_set = self.active_set
-        if active_set.was_refined:
-            active_set.unshrink(active_set.all.beta != 0)
-        kkt.certify(active_set.all, active_set.qp.linear, certificates)
-        if not active_set.was_refined:
-            certificates["objective"] = self._objective
+    def certify(self) -> None:
+        """Shrunk variables are no violators, so their stale gradients would matter only to the
+        objective."""
+        certificates = self.solution.certificates
+        kkt.certify(self.active_set.all, self.active_set.qp.linear, certificates)
+        certificates["objective"], certificates["steps"] = self._objective, self.smo.steps
 
     def restore_best(self) -> None:
         """For a run that stopped early. SMO improves the dual, but the model, which the primal
@@ -131,7 +188,7 @@ class Decomposition:
         if qp.copies == 2 and (primal := _duality_gap(qp.at(qp.start), qp)) < self._lowest_primal:
             self._best, self._lowest_primal = qp.start, primal
         if self._primal() > self._lowest_primal:
-            active_set.restart(self._best)
+            self.restart(self._best)
 
     def _keep_if_best(self) -> None:
         """Only while every violator is active."""
@@ -167,7 +224,9 @@ class Decomposition:
         rows = qp.rows[:: qp.copies]
         is_crowded = candidates.GROWTH * support > CROWDED * len(rows)
         if not self._samples and is_crowded and self._is_expensive and len(rows) <= capacity:
+            self._leave_coarse()  # A correction would compute most of the matrix again.
             active_set.matrix = self._cache.hold(rows)
+        self._sample = sample
         active_set.unshrink(sample)
 
     def _advance(
@@ -184,7 +243,7 @@ class Decomposition:
                 variables = active_set.select(active)
         members, matrix, cost = self._narrow(active, variables, clearances)
         if len(members) < len(active):
-            variables, goal = active_set.select(members), max(goal, LOOSELY * violation)
+            variables, goal = active_set.select(members), max(BEYOND * goal, LOOSELY * violation)
         self._step(matrix, rows[members], variables, goal, len(active) - len(members))
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))
         cost += active_set.matrix.product_cost(moved, len(active) - len(members))

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.lapack import dtrtri
 
-from svmlab.svm.kernel.matrix import KernelMatrix, shared_product
+from svmlab.svm.kernel.matrix import KernelMatrix
+from svmlab.svm.kernel.product import shared_product
 from svmlab.svm.problem.kkt import Variables, free_mask
 from svmlab.svm.runtime import costs
 from svmlab.svm.runtime.threads import ThreadPool

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.kernel.matrix import KernelMatrix, shared_product
+from svmlab.svm.kernel.matrix import KernelMatrix
+from svmlab.svm.kernel.product import shared_product
 from svmlab.svm.problem.kkt import Variables, extremes
 from svmlab.svm.problem.qp import QP
 from svmlab.svm.runtime.threads import ThreadPool
@@ -37,11 +38,15 @@ class ActiveSet:
         self.is_active = np.zeros(len(beta), bool)
         self.shrunk = [ShrunkSet(np.arange(len(beta)), np.zeros(len(beta)), 0.0)]
         self.path_length = 0.0
-        self._rounding = np.empty(0)
+        # After a correction, `matrix` has answered only for the move from `corrected_at`.
+        self.corrected_at = np.zeros(len(beta))
+        self._reference: KernelMatrix | None = None
+        self._rounding = np.zeros(len(beta))
 
     @property
-    def was_refined(self) -> bool:
-        return bool(len(self._rounding))
+    def reference(self) -> KernelMatrix:
+        """The matrix on which a gradient is computed afresh."""
+        return self._reference or self.matrix
 
     @property
     def active(self) -> NDArray:
@@ -84,28 +89,29 @@ class ActiveSet:
             if not len(members):
                 continue
             self.is_active[members] = True
+            self._rounding[members] = 0
             if shrunk_set.beta is not None:
                 changed = np.flatnonzero(beta != shrunk_set.beta)
-                if len(changed) < len(support):
+                if len(changed) < len(support) or self._reference:
                     move = beta[changed] - shrunk_set.beta[changed]
                     gradient[members] += self._product(move, changed, members)
                     continue
             afresh[members] = True
         self.shrunk = [shrunk_set for shrunk_set in self.shrunk if len(shrunk_set.members)]
         if afresh.any():
-            gradient[afresh] = self.qp.linear[afresh]
-            gradient[afresh] += self._product(beta[support], support, afresh)
+            rows = self.qp.rows
+            gradient[afresh] = self.qp.linear[afresh] + shared_product(
+                self.reference, beta[support], rows[support], rows[afresh], self.pool
+            )
 
     def drift(self) -> NDArray:
         """For each variable, how far its true gradient may be from the recorded one."""
-        rows, radii = self.qp.rows, self.matrix.radii
-        slack = np.zeros(len(rows))
+        rows, radii = self.qp.rows, self.reference.radii
+        slack = self._rounding.copy()
         for shrunk_set in self.shrunk:
             members, distance = shrunk_set.members, self.path_length - shrunk_set.path_length
             if distance > 0:
-                slack[members] = UNBOUNDED if radii is None else distance * radii[rows[members]]
-            if shrunk_set.beta is None:
-                slack[members] += self._rounding[members]
+                slack[members] += UNBOUNDED if radii is None else distance * radii[rows[members]]
         return slack
 
     def doubtful(self) -> NDArray:
@@ -118,18 +124,15 @@ class ActiveSet:
         too_low = (beta < upper) & (gradient - slack <= bottom[group])
         return (too_high | too_low) & ~self.is_active
 
-    def refine(self, matrix: KernelMatrix, rounding: NDArray) -> None:
-        """Go on with a finer matrix. Every gradient so far is in doubt by up to `rounding`."""
+    def distrust(self, reference: KernelMatrix, rounding: NDArray) -> None:
+        """Shrink all, since every gradient so far is in doubt by up to `rounding`. Each will be
+        computed afresh on `reference`, if it is unshrunk."""
         self.shrink(self.active)
         for shrunk_set in self.shrunk:
             shrunk_set.beta = None
-        self.matrix, self._rounding = matrix, rounding
-        self.unshrink(self.doubtful() | (self.all.beta != 0))
-
-    def restart(self, beta: NDArray) -> None:
-        """Move to `beta`, with every variable active and every gradient computed afresh."""
-        self.all.beta[:] = beta
-        self.refine(self.matrix, np.full(len(beta), UNBOUNDED))
+        self._rounding += rounding
+        self._reference = None if reference is self.matrix else reference
+        self.corrected_at = self.all.beta.copy()
 
     def _product(self, weights: NDArray, members: NDArray, targets: NDArray) -> NDArray:
         rows = self.qp.rows

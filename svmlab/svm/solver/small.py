@@ -66,7 +66,7 @@ def solve_small(solution: Solution, matrices: Precisions, limits: Limits) -> Non
         np.empty((heights * strides).max()),
         np.empty(sizes.max(), np.int64),
     )
-    noise = precision.typical_errors(variables.beta, scales, matrix.dtype, qp.ends[:-1])
+    noise = precision.typical_errors(qp, variables.beta, scales, matrix)
     certificates["status"][
         pending & ~(noise <= certificates["tol"] * (precision.TRIFLE if is_exact else 1))
     ] = PENDING

@@ -7,7 +7,8 @@ offer. After its steps the moves reach every gradient in float64, so their round
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.kernel.matrix import KernelMatrix, shared_product
+from svmlab.svm.kernel.matrix import KernelMatrix
+from svmlab.svm.kernel.product import shared_product
 from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
 from svmlab.svm.runtime import costs
@@ -23,7 +24,7 @@ class SMO:
     """Keeps the count of steps, and the size of working set that has served so far."""
 
     def __init__(self, steps: int, max_steps: int, pool: ThreadPool) -> None:
-        self.steps, self._max_steps, self._pool = steps, max_steps, pool
+        self.steps, self.max_steps, self._pool = steps, max_steps, pool
         self._size, self._random = FIRST_SIZE, np.random.default_rng(0)
         self._dtype: np.dtype = np.dtype(np.float32)
         self._room = 0
@@ -31,7 +32,7 @@ class SMO:
 
     @property
     def is_spent(self) -> bool:
-        return self.steps >= self._max_steps
+        return self.steps >= self.max_steps
 
     def minimise(
         self,
@@ -77,7 +78,7 @@ class SMO:
         if len(chosen) > self._room:
             self._room = min(self._size, 2 * len(chosen))
             self._workspace = smo_steps.workspace(self._room, self._dtype)
-        limit = min(self._max_steps - self.steps, 20 * len(chosen) + 200)
+        limit = min(self.max_steps - self.steps, 20 * len(chosen) + 200)
         goal = max(0.95 * tol, REDUCTION * gap)
         gram, slots = matrix.gram(rows[chosen], self._pool)
         steps, expected = smo_steps.take_steps(

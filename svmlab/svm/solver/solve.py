@@ -2,19 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.kernel.matrix import Precisions
+from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
+from svmlab.svm.problem import kkt
 from svmlab.svm.problem.qp import CONVERGED, MAX_ITER, QP, STALLED, Solution
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.solver import precision, rescaling, small
-from svmlab.svm.solver.decomposition import AIM, Decomposition, Limits, Reporter
-from svmlab.svm.solver.shrinking import ActiveSet
+from svmlab.svm.solver.decomposition import AIM, CORRECTABLE, Decomposition, Limits, Reporter
 
 ALWAYS_REFINED = 1600  # With fewer variables, a float64 certificate is too cheap to skip.
 ROOM = 0.6  # The largest share of tol that is set aside for rounding.
+FINER = 160  # The coarse matrix's error bounds are about so many times float32's.
+REMEASURE = 1.1  # Measured errors hold until the typical error has grown by this factor.
+CORRECTIONS = 2  # If these do not do, the steps themselves need float64.
 
 
 def solve(
@@ -56,34 +60,89 @@ def _solve_large(
     report: Reporter | None,
 ) -> None:
     qp, beta, (certificate,) = solution
-    tol, exact = float(certificate["tol"]), matrices.exact
-    first = matrices.trusted if small.is_small(qp, matrices.trusted)[0] else matrices.low or exact
-    active_set = ActiveSet(qp, beta, first, pool)
-    decomposition = Decomposition(active_set, limits, certificate, report)
+    exact, first = matrices.exact, _first_matrix(solution, matrices)
+    decomposition = Decomposition(solution, matrices, first, limits, pool, report)
+    active_set = decomposition.active_set
 
-    violation = decomposition.run(AIM * tol)
-    is_trusted = matrices.trust_low and max(violation, precision.typical_error(active_set)) <= tol
-    if first is not exact and not is_trusted:
-        errors, is_large = precision.error_bounds(active_set, exact), len(beta) >= ALWAYS_REFINED
-        if is_large and violation <= tol and 2 * errors.max() < ROOM * tol:
-            violation = decomposition.run(0.98 * tol - 2 * errors.max())
-        if not is_large or precision.worst_violation(active_set, errors) > tol:
-            decomposition.refine(exact, errors)
-            violation = decomposition.run(AIM * tol)
+    violation, doubt = _descend(decomposition), 0.0
+    if decomposition.is_coarse and matrices.low:
+        errors = decomposition.error_bounds()
+        suffices = 2 * errors.max() / FINER < ROOM * decomposition.tol
+        decomposition.correct(matrices.low if suffices else exact, errors)
+        violation = _descend(decomposition)
+    worst = max(violation, precision.typical_error(active_set))
+    if first is not exact and not (matrices.trust_low and worst <= decomposition.tol):
+        violation, doubt = _verify(decomposition)
 
     # Near float64's own limit, the rounding of every update so far may have added up.
-    doubt = 0.0
-    is_exact = active_set.matrix.dtype == exact.dtype
+    tol, is_exact = decomposition.tol, active_set.matrix.dtype == exact.dtype
     if is_exact and precision.typical_error(active_set) > precision.TRIFLE * tol:
-        active_set.restart(beta)
+        decomposition.restart(beta)
         doubt = precision.SAFETY * precision.typical_error(active_set)
         violation = decomposition.run(min(AIM * tol, tol - doubt))
 
     if violation > tol and not qp.relative_to:
         decomposition.restore_best()
-    decomposition.certify(solution.certificates)
+    decomposition.certify()
     certificate["violation"] += doubt
     stopped = MAX_ITER if decomposition.smo.is_spent else STALLED
     certificate["status"] = CONVERGED if violation + doubt <= tol else stopped
-    certificate["steps"] = decomposition.smo.steps
-    certificate["low_precision"] = not is_exact
+    certificate["low_precision"] = active_set.reference.dtype != exact.dtype
+
+
+def _first_matrix(solution: Solution, matrices: Precisions) -> KernelMatrix:
+    qp, beta, (certificate,) = solution
+    if small.is_small(qp, matrices.trusted)[0]:
+        return matrices.trusted
+    if (coarse := matrices.coarse) and len(beta) >= ALWAYS_REFINED * qp.copies:
+        error = precision.typical_errors(qp, beta, coarse.scales[qp.rows], coarse)
+        if error < CORRECTABLE * certificate["tol"]:
+            return coarse
+    return matrices.low or matrices.exact
+
+
+def _descend(decomposition: Decomposition) -> float:
+    """Run to tol, which for two of the formulations depends on what is found."""
+    solution = decomposition.solution
+    while True:
+        violation = decomposition.run(AIM * decomposition.tol)
+        if not solution.qp.relative_to or violation > decomposition.tol:
+            return violation
+        decomposition.certify()
+        solution.certificates["status"] = CONVERGED
+        rescaling.tighten(solution, decomposition.limits.tol)
+        if not solution.pending[0]:
+            return violation
+        decomposition.smo.max_steps = int(solution.certificates["max_steps"][0])
+
+
+def _verify(decomposition: Decomposition) -> tuple[float, float]:
+    """Go on until the KKT conditions hold with every gradient's error against them, or else in
+    float64. Returns the violation, and what those errors could add to it."""
+    active_set, exact = decomposition.active_set, decomposition.matrices.exact
+    if len(active_set.scales) < ALWAYS_REFINED:
+        decomposition.refine(exact, precision.worst_case_bounds(active_set))
+        return _descend(decomposition), 0.0
+    for corrections in count():
+        errors, tol = _make_room(decomposition), decomposition.tol
+        if (worst := precision.worst_violation(active_set, errors)) <= tol:
+            violation = kkt.violation(active_set.all)
+            return violation, max(worst - violation, 0.0)
+        is_hopeful = decomposition.is_correctable and not decomposition.smo.is_spent
+        if corrections == CORRECTIONS or not is_hopeful:
+            break
+        decomposition.correct(exact, errors)
+        _descend(decomposition)
+    decomposition.refine(exact, errors)
+    return _descend(decomposition), 0.0
+
+
+def _make_room(decomposition: Decomposition) -> NDArray:
+    """Bound the gradients' errors. If they are small, go on until tol has room for them."""
+    active_set, tol = decomposition.active_set, decomposition.tol
+    while True:
+        errors, typical = decomposition.error_bounds(), precision.typical_error(active_set)
+        if (room := 2 * errors[active_set.is_active].max()) < ROOM * tol:
+            decomposition.run(0.98 * tol - room)
+        if not precision.typical_error(active_set) > REMEASURE * typical:
+            return errors
