@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from svmlab.svm.kernel.formula import KernelFormula, evaluate
 from svmlab.svm.kernel.layout import DOUBLE, SINGLE, Rows
 from svmlab.svm.runtime import costs
-from svmlab.svm.runtime.jit import jit_inner_lean, jit_reordering
-from svmlab.svm.runtime.simd import BYTES, load, store
+from svmlab.svm.runtime.jit import jit_inline, jit_inner_lean
+from svmlab.svm.runtime.simd import BYTES, aligned, load, store
 
 STORED, PRODUCTS, DISTANCES = range(3)
 LANES = BYTES // 8
@@ -30,6 +30,7 @@ class RowSource(NamedTuple):
     starts: NDArray = np.empty(0, np.int64)
     spread: NDArray = np.empty(0)  # Zeros, into which a sparse row is unpacked.
     lengths: NDArray = np.empty(0)
+    panels: NDArray = np.empty(0)  # Room for a subproblem's dense rows, transposed.
 
     @classmethod
     def stored(cls, values: NDArray) -> "RowSource":
@@ -44,6 +45,14 @@ class RowSource(NamedTuple):
         return source._holding(values)._replace(
             columns=columns, starts=starts, spread=np.zeros(rows.width), lengths=rows.lengths
         )
+
+    def with_room(self, stride: int) -> "RowSource":
+        """For subproblems of up to `stride` rows."""
+        return self._replace(panels=aligned((stride * self.packed_width,), DOUBLE))
+
+    @property
+    def packed_width(self) -> int:
+        return 0 if self.kind == STORED or len(self.starts) else self.width
 
     def _holding(self, values: NDArray) -> "RowSource":
         return (
@@ -64,6 +73,21 @@ class RowSource(NamedTuple):
 
 
 @jit_inner_lean
+def pack(source: RowSource, rows: NDArray) -> None:
+    """Before `fetch_row` on other `rows`. Dense ones get a SIMD lane each, in panels."""
+    width, panels, last = np.uint64(source.width), source.panels, len(rows) - 1
+    for k in range(0, -(-len(rows) // LANES) * LANES if len(panels) else 0, 4):
+        at = np.uint64(k // LANES * LANES * source.width + k % LANES)
+        # Four rows at once write neighbours. Past the end, the last row stands in.
+        a, b = np.uint64(rows[min(k, last)]), np.uint64(rows[min(k + 1, last)])
+        c, d = np.uint64(rows[min(k + 2, last)]), np.uint64(rows[min(k + 3, last)])
+        for column in range(width):
+            for lane, row in enumerate((a, b, c, d)):
+                place = at + column * np.uint64(LANES) + np.uint64(lane)
+                panels[place] = _entry(source, row * width + column)
+
+
+@jit_inner_lean
 def fetch_row(
     source: RowSource,
     rows: NDArray,
@@ -81,7 +105,7 @@ def fetch_row(
         return used
     place_of[slot] = used * stride
     own, out = rows[slot], cache[used * stride : (used + 1) * stride]
-    kind, formula, width, doubles, singles, columns, starts, spread, lengths = source
+    kind, formula, width, doubles, _, columns, starts, spread, lengths, panels = source
     if len(starts):
         for cell in range(starts[own], starts[own + 1]):
             spread[columns[cell]] = doubles[cell]
@@ -92,33 +116,25 @@ def fetch_row(
             out[k] = 2 * dot - lengths[own] - lengths[row] if kind == DISTANCES else dot
         for cell in range(starts[own], starts[own + 1]):
             spread[columns[cell]] = 0
-    elif len(singles):
-        _dense_row(singles, kind, width, own, rows, out)
+    elif kind == STORED:
+        for k in range(len(rows)):
+            out[k] = _entry(source, np.uint64(own * width + rows[k]))
     else:
-        _dense_row(doubles, kind, width, own, rows, out)
-    for k in range(len(rows), len(out)):
-        out[k] = 0
+        for first in range(0, len(out), LANES):
+            total = load(panels, 0) * 0.0
+            for column in range(width):
+                x = _entry(source, np.uint64(own * width + column))
+                z = load(panels, first * width + column * LANES)
+                total = total - (z - x) * (z - x) if kind == DISTANCES else total + z * x
+            store(out, first, total)
     if kind != STORED:
+        for k in range(len(rows), len(out)):
+            out[k] = 0
         for first in range(0, len(out), LANES):
             store(out, first, evaluate(load(out, first), formula, out))
     return used + 1
 
 
-@jit_reordering
-def _dense_row(
-    values: NDArray, kind: int, width: int, own: int, rows: NDArray, out: NDArray
-) -> None:
-    """The stored value, −‖x − z‖² or x·z, for x = row `own` and each z of `rows`."""
-    x = np.uint64(own * width)
-    for k in range(len(rows)):
-        z, total = np.uint64(rows[k] * width), 0.0
-        if kind == STORED:
-            total = np.float64(values[x + np.uint64(rows[k])])
-        elif kind == DISTANCES:
-            for column in range(np.uint64(width)):
-                gap = np.float64(values[x + column]) - values[z + column]
-                total -= gap * gap
-        else:
-            for column in range(np.uint64(width)):
-                total += np.float64(values[x + column]) * values[z + column]
-        out[k] = total
+@jit_inline
+def _entry(source: RowSource, at: int) -> float:
+    return np.float64(source.singles[at]) if len(source.singles) else source.doubles[at]

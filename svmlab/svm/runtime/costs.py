@@ -15,11 +15,8 @@ PICKED_ENTRY = 1.5  # Picking one out of it.
 COPIED_ENTRY = 1.0  # Moving one to another matrix. An entry that costs less is computed again.
 
 # The Python around the decomposition of one subproblem, which the small solver may spend instead.
-# A small subproblem is one round. A large one has many, with passes over the variables, some
-# hundred kernel rows, and a conversion of the data that costs as much as a few lone rows.
-WHOLE_CALL = 4e5
-DECOMPOSITION_CALL, DECOMPOSITION_VARIABLE = 1.5e6, 200
-DECOMPOSITION_ROWS, CONVERSION_ROWS = 200, 8
+# A small subproblem is one round, and a large one has many.
+WHOLE_CALL, DECOMPOSITION_CALL = 4e5, 2.5e6
 
 
 def dense_entry(words: float, itemsize: int) -> float:
@@ -34,7 +31,7 @@ def sparse_entry(terms: float, itemsize: int) -> float:
 
 def lone_entry(terms: float, sparse: bool) -> float:
     """One float64 entry of a row computed alone, which reads the data afresh."""
-    return 4 + (1 if sparse else 0.2) * terms
+    return 4 + terms if sparse else 1 + 0.07 * terms
 
 
 def linear_product(rows: int, terms: float) -> float:
@@ -45,6 +42,13 @@ def linear_product(rows: int, terms: float) -> float:
 def batched_step(variables: Any) -> Any:
     """A step of LIBSVM's own SMO: three float64 passes over the variables."""
     return 50 + 1.5 * variables
+
+
+def least_decomposition(variables: Any, candidates: Any, entry: float, lone_row: Any) -> Any:
+    """Passes over the variables, some hundred kernel rows, the candidates' matrix, and a
+    conversion of the data that costs as much as a few lone rows."""
+    entries = 200 * variables + 2 * candidates**2
+    return DECOMPOSITION_CALL + 200 * variables + entry * entries + 8 * lone_row
 
 
 def newton_step(free: int) -> float:

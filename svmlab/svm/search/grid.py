@@ -31,6 +31,9 @@ from svmlab.svm.search.scoring import as_scorer
 from svmlab.svm.search.shared_gram import SharedGram
 from svmlab.svm.solver.small import SMALL_IF_STORED
 
+# About so many kernel rows are the least that a fit computes. Fits that would compute more than the
+# whole matrix between them had better read it.
+ROWS_A_FIT = 350
 Cell = tuple[int, int]  # The places of a gamma and of a fold.
 
 
@@ -106,10 +109,12 @@ def cross_validate_grid(
     if linear_kernel.suits(params, X, folds[0].subproblems):
         return _at_every_gamma(grid, linear_kernel_outcomes(params, X, folds, C))
 
-    # Training rows first and by class, so that a subproblem reads short stretches of the matrix.
-    trains = np.zeros(len(y), bool)
-    trains[np.concatenate([train for train, _ in splits])] = True
-    order = np.lexsort((np.unique(y, return_inverse=True)[1], ~trains))
+    # Training rows first, by class and by fold, so that a fit reads long stretches of the matrix.
+    trains, tested_in = np.zeros(len(y), bool), np.zeros(len(y), int)
+    for number, (train, test) in enumerate(splits):
+        trains[train], tested_in[test] = True, number
+    labels = np.unique(y, return_inverse=True)[1] * is_classifier(model)
+    order = np.lexsort((tested_in, labels, ~trains))
 
     # "scale" depends on the training rows, so each fold may have a kernel of its own.
     cells: dict[Kernel, list[Cell]] = {}
@@ -121,7 +126,7 @@ def cross_validate_grid(
     rows = lay_out(shifted(X, params.origin_for(X)), next(iter(cells)))
     shared = SharedGram(rows, order, int(trains.sum()), cache_size)
     with thread_pool() as pool:
-        jobs, is_apart = _jobs(cells, folds, shared, pool.size)
+        jobs, is_apart = _jobs(cells, folds, shared, pool.size, len(C))
         outer, inner = (pool, pool.serial()) if is_apart else (pool.serial(), pool)
         if len(cells) > outer.size and shared.room >= outer.size + 1:
             shared.keep_base(min(cells, key=lambda kernel: kernel.gamma), pool)
@@ -145,13 +150,19 @@ def cross_validate_grid(
 
 
 def _jobs(
-    cells: dict[Kernel, list[Cell]], folds: list[Fold], shared: SharedGram, threads: int
+    cells: dict[Kernel, list[Cell]], folds: list[Fold], shared: SharedGram, threads: int, path: int
 ) -> tuple[list[tuple[Kernel, list[Cell]]], bool]:
-    """The cells in groups that share a matrix, and whether each group should have a thread."""
+    """The cells in groups that share a matrix, and whether each group should have a thread.
+
+    A cell is `path` fits. Where the matrix is cheap, each thread can afford one of its own.
+    """
     kernels = sorted(cells, key=lambda kernel: -kernel.gamma)  # The slowest, as a rule, first.
-    if folds[0].subproblems.sizes.mean() > SMALL_IF_STORED and shared.is_cheap(kernels[-1]):
+    rows, is_cheap = folds[0].subproblems.sizes.mean(), shared.is_cheap(kernels[-1])
+    has_own = is_cheap and shared.room >= threads and len(folds[0].batches) == 1
+    pays = has_own and rows <= ROWS_A_FIT * path * len(cells[kernels[0]])
+    if is_cheap and rows > SMALL_IF_STORED and not pays:
         shared.room = 0
-    if shared.room < 1 and sum(map(len, cells.values())) >= 2 * threads:
+    if (shared.room < 1 or has_own) and sum(map(len, cells.values())) >= 2 * threads:
         return [(kernel, [cell]) for kernel in kernels for cell in cells[kernel]], True
     is_short = sum(len(fold.batches) for fold in folds) < 2 * threads
     is_apart = is_short and len(cells) > 1 and not 1 <= shared.room < threads

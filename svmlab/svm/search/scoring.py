@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer, make_scorer
 
@@ -46,7 +47,8 @@ class HeldOutRows:
     def score(self, values: Callable[[Callable], NDArray]) -> float:
         """`values(reduce)` applies `reduce` to a cell's decision values, subproblems by rows."""
         stand_in = HeldOutModel(self._model, self.X, values)
-        return self._scorer(stand_in, self.X, self._y, **self._weights)
+        with config_context(skip_parameter_validation=True):
+            return self._scorer(stand_in, self.X, self._y, **self._weights)
 
 
 class HeldOutModel:

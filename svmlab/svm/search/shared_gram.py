@@ -41,7 +41,13 @@ class SharedGram:
         return ComputedMatrix.exact(plain, self._rows, self._rows).in_low_precision()
 
     def matrices(self, kernel: Kernel, pool: ThreadPool) -> Precisions:
-        """They last until this thread's next call, which reuses the memory."""
+        """They last until this thread asks for another kernel's, which reuse the memory."""
+        mine = vars(self._mine)
+        if mine.get("kernel") != kernel:
+            mine.update(matrices=self._compute(kernel, pool), kernel=kernel)
+        return mine["matrices"]
+
+    def _compute(self, kernel: Kernel, pool: ThreadPool) -> Precisions:
         exact = ComputedMatrix.exact(kernel, self._rows, self._rows)
         low, base = exact.in_low_precision(), self._base
         if low is None or self.room < 1:

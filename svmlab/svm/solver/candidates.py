@@ -1,5 +1,7 @@
 """Which variables are near the margin, to be worked on, and which are far enough to be shrunk."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,14 +50,19 @@ def shrinkable(clearances: NDArray, violation: float) -> NDArray | None:
     return far if np.count_nonzero(far) > FEWEST_SHRUNK * len(far) else None
 
 
+def fewest(count: Any) -> Any:
+    """Of `count` variables. With fewer candidates, a round's bookkeeping would outweigh them."""
+    return np.clip(count // 3, FEWEST // 2, FEWEST)
+
+
 def choose(variables: Variables, clearances: NDArray | None, expected: int) -> NDArray | None:
     """Those on or near the margin and the worst violators, or None if that is about all.
 
-    They are at least as many as the `expected` free variables.
+    They are at least as many as `expected`.
     """
     chosen = free_mask(variables)
     free = int(np.count_nonzero(chosen))
-    size = max(FEWEST, int(HEADROOM * free), expected)
+    size = max(int(HEADROOM * free), expected)
     if len(chosen) <= HEADROOM * size:
         return None
     if free < size // 2 and clearances is not None:

@@ -11,7 +11,7 @@ from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
 from svmlab.svm.problem.qp import CERTIFICATE, QP, Solution
 from svmlab.svm.runtime import costs
-from svmlab.svm.runtime.threads import ThreadPool, thread_pool
+from svmlab.svm.runtime.threads import thread_pool
 from svmlab.svm.solver import candidates, newton, precision, working_set
 from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
@@ -30,6 +30,7 @@ CROWDED = 0.45  # A share of support vectors above which one whole matrix is the
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
 NEWTON_PATIENCE = 2.0
+UNSHRINKING_PATIENCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -57,20 +58,20 @@ class Decomposition:
     def __init__(
         self,
         solution: Solution,
+        active_set: ActiveSet,
         matrices: Precisions,
-        first: KernelMatrix,
         limits: Limits,
-        pool: ThreadPool,
         report: Reporter | None,
     ) -> None:
         self.solution, self.matrices, self.limits, self._report = solution, matrices, limits, report
-        self.active_set = active_set = ActiveSet(solution.qp, solution.beta, first, pool)
+        self.active_set = active_set
         (certificate,) = solution.certificates
         beta = active_set.all.beta
         self.smo = SMO(int(certificate["steps"]), int(certificate["max_steps"]), active_set.pool)
         self._random = np.random.default_rng(0)
-        self._expected = 0  # Free variables, to judge by the last sample.
+        self._expected = int(candidates.fewest(len(beta)))  # Or more, to judge by the last sample.
         self._since_unshrinking = self._since_newton = 0.0
+        self._patience = UNSHRINKING_PATIENCE
         self._samples = [np.ones(len(beta), bool)]
         if self._shrinking and not beta.any():
             self._samples = candidates.growing_samples(len(beta), active_set.qp.copies)
@@ -158,7 +159,7 @@ class Decomposition:
                 self._report(self.smo.steps, self._objective, violation)
             finished = violation <= goal or self.smo.is_spent or futile_rounds > STALL_ROUNDS
             sampling = bool(self._samples)
-            if self._unshrink(finished, len(active)):
+            if self._unshrink(finished, violation):
                 lowest, futile_rounds = np.inf, 0 if sampling else futile_rounds
                 if not sampling:
                     self._keep_if_best()
@@ -198,29 +199,37 @@ class Decomposition:
     def _primal(self) -> float:
         return self._objective + _duality_gap(self.active_set.all, self.active_set.qp)
 
-    def _unshrink(self, finished: bool, active: int) -> bool:
+    def _unshrink(self, finished: bool, violation: float) -> bool:
         """Take in the next sample, or the shrunk variables that may be violators, if any."""
         active_set, beta = self.active_set, self.active_set.all.beta
         if not active_set.shrunk:
             return False
-        support = int(np.count_nonzero(beta))
-        if not finished:
-            cost = active_set.matrix.product_cost(support, len(beta) - active)
-            if self._samples or self._since_unshrinking < cost + costs.DECOMPOSITION_CALL:
-                return False
+        if not finished and self._until_unshrinking() > 0:
+            return False
         self._since_unshrinking = 0
         if self._samples:
-            self._grow(self._samples.pop(), support)
+            self._grow(self._samples.pop(), int(np.count_nonzero(beta)))
             return True
         doubtful = active_set.doubtful()
         active_set.unshrink(doubtful)
+        was_needed = kkt.violation(active_set.select(active_set.active)) > 1.5 * violation
+        self._patience = UNSHRINKING_PATIENCE if was_needed else 2 * self._patience
         return bool(doubtful.any())
+
+    def _until_unshrinking(self) -> float:
+        """What the steps may still cost. Each time that it finds nothing, the wait is longer."""
+        active_set = self.active_set
+        if self._samples or not active_set.shrunk:
+            return np.inf
+        support, shrunk = map(np.count_nonzero, (active_set.all.beta, ~active_set.is_active))
+        cost = active_set.matrix.product_cost(support, shrunk) + costs.DECOMPOSITION_CALL
+        return self._patience * cost - self._since_unshrinking
 
     def _grow(self, sample: NDArray, support: int) -> None:
         """Go on to a larger sample, with what the last one's solution foretells."""
         active_set, qp, capacity = self.active_set, self.active_set.qp, self._cache.capacity
         free = int(np.count_nonzero(kkt.free_mask(active_set.all)))
-        self._expected = min(candidates.GROWTH * free, capacity)
+        self._expected = max(self._expected, min(candidates.GROWTH * free, capacity))
         rows = qp.rows[:: qp.copies]
         is_crowded = candidates.GROWTH * support > CROWDED * len(rows)
         if not self._samples and is_crowded and self._is_expensive and len(rows) <= capacity:
@@ -276,11 +285,11 @@ class Decomposition:
         # Each round ends with a product for the other active variables, which must not dominate.
         closing = self.active_set.matrix.product_cost(len(rows), others)
         longest = 2 * (costs.LONGEST_TASK + closing)
-        allowance = float(
-            np.clip(newton_cost - self._since_newton, costs.DECOMPOSITION_CALL, longest)
-        )
+        discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
+        due = min(newton_cost - self._since_newton, self._until_unshrinking() / discount)
+        allowance = float(np.clip(due, costs.DECOMPOSITION_CALL, longest))
         cost = self.smo.minimise(matrix, rows, variables, goal, allowance)
-        self._since_unshrinking += cost if matrix.is_stored else KERNEL_DISCOUNT * cost
+        self._since_unshrinking += discount * cost
         crawling = cost >= allowance and not self.smo.is_spent
         self._since_newton = self._since_newton + cost if crawling else 0
         if self._since_newton >= NEWTON_PATIENCE * newton.cost(variables):

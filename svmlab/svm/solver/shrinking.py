@@ -7,6 +7,7 @@ to verify a solution. Here only one that could have drifted into a violation is 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,20 @@ class ShrunkSet:
     path_length: float
 
 
+class Known(NamedTuple):
+    """The gradient's term Kβ at some earlier β, or NaN. It spares the next C most of its own."""
+
+    beta: NDArray
+    products: NDArray
+
+    @classmethod
+    def nothing(cls, count: int) -> "Known":
+        return cls(np.zeros(count), np.full(count, np.nan))
+
+    def part(self, span: slice) -> "Known":
+        return Known(self.beta[span], self.products[span])
+
+
 class ActiveSet:
     def __init__(self, qp: QP, beta: NDArray, matrix: KernelMatrix, pool: ThreadPool) -> None:
         """All start shrunk as of β = 0, where the gradient is q, and must be unshrunk once."""
@@ -42,6 +57,22 @@ class ActiveSet:
         self.corrected_at = np.zeros(len(beta))
         self._reference: KernelMatrix | None = None
         self._rounding = np.zeros(len(beta))
+
+    def recall(self, known: Known) -> None:
+        """Before the first unshrinking. Most of a warm start is one multiple of the earlier β."""
+        beta, is_known, used = self.all.beta, ~np.isnan(known.products), known.beta != 0
+        if is_known.any() and used.any():
+            ratios = beta[used] / known.beta[used]
+            factor = np.partition(ratios, len(ratios) // 2)[len(ratios) // 2]
+            earlier = factor * known.beta
+            earlier = np.where(np.abs(earlier - beta) <= 1e-15 * np.abs(beta), beta, earlier)
+            self.all.gradient[is_known] += factor * known.products[is_known]
+            self.shrunk[0].members = np.flatnonzero(~is_known)
+            self.shrunk.append(ShrunkSet(np.flatnonzero(is_known), earlier, 0.0))
+
+    def remember(self, known: Known) -> None:
+        known.beta[:] = self.all.beta
+        known.products[:] = np.where(self.is_active, self.all.gradient - self.qp.linear, np.nan)
 
     @property
     def reference(self) -> KernelMatrix:

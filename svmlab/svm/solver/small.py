@@ -12,7 +12,7 @@ from svmlab.svm.kernel.row_cache import LANES
 from svmlab.svm.problem.qp import PENDING, QP, Solution
 from svmlab.svm.runtime import costs
 from svmlab.svm.solver import precision, smo_batched
-from svmlab.svm.solver.candidates import FEWEST
+from svmlab.svm.solver.candidates import FEWEST, fewest
 from svmlab.svm.solver.decomposition import AIM, Limits
 
 SMALL = 400  # Rows. Up to here a whole float64 matrix costs less than managing without it.
@@ -38,15 +38,12 @@ def solve_small(solution: Solution, matrices: Precisions, limits: Limits) -> Non
     # Each may cost what the decomposition would at the least.
     small, row_cost = is_small(qp, matrix), sizes * source.entry_cost
     whole = 0 if matrix.is_stored else 2 * matrix.product_cost(1, 1) * (sizes // qp.copies) ** 2
-    entry_cost = (matrices.low or matrix).product_cost(FEWEST, FEWEST) / FEWEST**2
-    entries = costs.DECOMPOSITION_ROWS * sizes + 2 * np.minimum(sizes, FEWEST) ** 2
-    large = costs.DECOMPOSITION_VARIABLE * sizes + costs.CONVERSION_ROWS * row_cost
-    large = large + entry_cost * entries
-    allowances = pending * np.where(
-        small, costs.WHOLE_CALL + whole, costs.DECOMPOSITION_CALL + large
-    )
+    entry_cost = (matrices.coarse or matrices.low or matrix).product_cost(FEWEST, FEWEST) / FEWEST**2
+    large = costs.least_decomposition(sizes, np.minimum(sizes, fewest(sizes)), entry_cost, row_cost)
+    allowances = pending * np.where(small, costs.WHOLE_CALL + whole, large)
     strides = -(-sizes // LANES) * LANES
     room = min(MOST_ENTRIES, limits.memory / 8) / strides
+    room[strides * source.packed_width > MOST_ENTRIES // 2] = 0
     heights = np.minimum(np.minimum(allowances / row_cost, room), sizes).astype(np.int64)
     steps = np.minimum(
         allowances / costs.batched_step(sizes), certificates["max_steps"] - certificates["steps"]
@@ -54,7 +51,7 @@ def solve_small(solution: Solution, matrices: Precisions, limits: Limits) -> Non
 
     variables = qp.at(beta.copy())
     smo_batched.solve_each(
-        source,
+        source.with_room(strides[heights > 0].max(initial=0)),
         places,
         matrix.diagonal(qp.rows),
         variables,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from svmlab.svm.kernel.row_cache import LANES, RowSource, fetch_row
+from svmlab.svm.kernel.row_cache import LANES, RowSource, fetch_row, pack
 from svmlab.svm.problem.kkt import Variables, certify, move
 from svmlab.svm.problem.qp import CONVERGED
 from svmlab.svm.runtime.jit import jit_inline, jit_lean
@@ -65,6 +65,7 @@ def solve_each(
         if support + 2 > height and height < size:
             continue
 
+        pack(source, own_rows)
         used = 0
         for k in range(size):
             if beta[k]:

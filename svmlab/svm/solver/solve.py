@@ -13,6 +13,7 @@ from svmlab.svm.problem.qp import CONVERGED, MAX_ITER, QP, STALLED, Solution
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.solver import precision, rescaling, small
 from svmlab.svm.solver.decomposition import AIM, CORRECTABLE, Decomposition, Limits, Reporter
+from svmlab.svm.solver.shrinking import ActiveSet, Known
 
 ALWAYS_REFINED = 1600  # With fewer variables, a float64 certificate is too cheap to skip.
 ROOM = 0.6  # The largest share of tol that is set aside for rounding.
@@ -28,10 +29,12 @@ def solve(
     limits: Limits,
     pool: ThreadPool,
     report: Callable[[int, int, float, float], None] | None = None,
+    known: Known | None = None,
 ) -> Solution:
     """Solve each subproblem of `qp` from a feasible `start`.
 
     `report` gets a subproblem's place in `qp`, its steps, its objective and its violation.
+    `known` is used and brought up to date.
     """
     if qp.relative_to:
         qp = rescaling.scaled_to_kernel(qp, matrices.exact)
@@ -40,9 +43,8 @@ def solve(
         if limits.try_small:
             small.solve_small(solution, matrices, limits)
         for index in np.flatnonzero(solution.pending).tolist():
-            _solve_large(
-                solution.one(index), matrices, limits, pool, report and partial(report, index)
-            )
+            own = report and partial(report, index), known and known.part(qp.span(index))
+            _solve_large(solution.one(index), matrices, limits, pool, *own)
         if qp.relative_to:
             rescaling.tighten(solution, limits.tol)
     if qp.relative_to == "margin":
@@ -58,11 +60,14 @@ def _solve_large(
     limits: Limits,
     pool: ThreadPool,
     report: Reporter | None,
+    known: Known | None,
 ) -> None:
     qp, beta, (certificate,) = solution
     exact, first = matrices.exact, _first_matrix(solution, matrices)
-    decomposition = Decomposition(solution, matrices, first, limits, pool, report)
-    active_set = decomposition.active_set
+    active_set = ActiveSet(qp, beta, first, pool)
+    if known:
+        active_set.recall(known)
+    decomposition = Decomposition(solution, active_set, matrices, limits, report)
 
     violation, doubt = _descend(decomposition), 0.0
     if decomposition.is_coarse and matrices.low:
@@ -88,6 +93,8 @@ def _solve_large(
     stopped = MAX_ITER if decomposition.smo.is_spent else STALLED
     certificate["status"] = CONVERGED if violation + doubt <= tol else stopped
     certificate["low_precision"] = active_set.reference.dtype != exact.dtype
+    if known:
+        active_set.remember(known)
 
 
 def _first_matrix(solution: Solution, matrices: Precisions) -> KernelMatrix:
