@@ -36,6 +36,7 @@ def workspace(size: int, dtype: np.dtype) -> tuple[NDArray, NDArray]:
 @jit_inline
 def _load_distances(
     distances: NDArray,
+    place: int,
     i: int,
     gram: NDArray,
     slots: NDArray,
@@ -50,21 +51,21 @@ def _load_distances(
     row = spare if len(spare) else row
     own, scale = diagonal[i], gram.dtype.type(1 / unit)
     for k in range(len(diagonal)):
-        distances[i, k] = ((own - row[k]) + (diagonal[k] - row[k])) * scale
+        distances[place, k] = ((own - row[k]) + (diagonal[k] - row[k])) * scale
     for k in range(len(diagonal), distances.shape[1]):
-        distances[i, k] = 1
+        distances[place, k] = 1
 
 
 @jit_inline
 def _best_partner(
-    distances: NDArray, i: int, heights: NDArray, can_rise: NDArray, side: int
+    distances: NDArray, place: int, i: int, heights: NDArray, can_rise: NDArray, side: int
 ) -> tuple[Any, Any]:
     """The j with the largest gain (gᵢ − gⱼ)² / Dᵢⱼ, and the largest drop gᵢ − gⱼ."""
     real, whole = heights.dtype.type, can_rise.dtype.type
     own, best, widest = heights[i], whole(0), whole(0)
     for k in range(len(heights)):
         drop = real(own - heights[k])
-        gain = real(drop * abs(drop) / max(distances[i, k], FLAT))
+        gain = real(drop * abs(drop) / max(distances[place, k], FLAT))
         best = max(best, whole(bits(gain) & can_rise[side, k] | whole(k)))
         widest = max(widest, whole(bits(drop) & can_rise[side, k]))
     return best & INDEX, bits(whole(widest)) if best > INDEX else real(0)
@@ -83,7 +84,7 @@ def _update(
 ) -> Any:
     """gₖ += δ(Kⱼₖ − Kᵢₖ), which is δ(Dᵢₖ − Dⱼₖ)/2 plus a constant. Return the next i.
 
-    The constant is chosen to put `anchor`, a variable that can fall, at zero.
+    Here i and j are the places of their rows. The constant is chosen to put `anchor`, a variable that can fall, at zero.
     """
     real, whole = heights.dtype.type, can_fall.dtype.type
     zero = heights[anchor] + half_step * (distances[i, anchor] - distances[j, anchor])
@@ -119,7 +120,9 @@ def take_steps(
     masks[:] = 0
     can_fall = masks[: GROUPS * padded].reshape(GROUPS, padded)
     can_rise = masks[GROUPS * padded : 2 * GROUPS * padded].reshape(GROUPS, padded)
-    loaded, heights = np.zeros(size, np.int64), np.zeros(padded, scratch.dtype)
+    # Rows of distances are loaded when first needed, one after another, to stay in the cache.
+    place_of, loaded = np.full(size, -1), 0
+    heights = np.zeros(padded, scratch.dtype)
     anchors = np.zeros(GROUPS, np.int64)  # In each group, a variable that can fall.
     anchors[0] = anchors[1] = -1
     local_slots, diagonal = np.empty(size, np.uint32), np.empty(size, gram.dtype)
@@ -144,19 +147,19 @@ def take_steps(
     turns = (anchors[0] >= 0) + (anchors[1] >= 0)
     i, steps, idle, gain = anchors[side], 0, 0, 0.0
     while steps < limit and idle < turns:
-        if not loaded[i]:
-            _load_distances(distances, i, gram, local_slots, diagonal, unit, spare)
-            loaded[i] = True
-        j, widest = _best_partner(distances, i, heights, can_rise, side)
+        if place_of[i] < 0:
+            _load_distances(distances, loaded, i, gram, local_slots, diagonal, unit, spare)
+            place_of[i], loaded = loaded, loaded + 1
+        j, widest = _best_partner(distances, place_of[i], i, heights, can_rise, side)
         step = 0.0
         if widest * gap <= tol:
             j, idle = i, idle + 1
         else:
-            if not loaded[j]:
-                _load_distances(distances, j, gram, local_slots, diagonal, unit, spare)
-                loaded[j] = True
+            if place_of[j] < 0:
+                _load_distances(distances, loaded, j, gram, local_slots, diagonal, unit, spare)
+                place_of[j], loaded = loaded, loaded + 1
             # δ = (gᵢ − gⱼ) / Dᵢⱼ, unless a bound comes first.
-            u, v, curvature = chosen[i], chosen[j], max(distances[i, j], FLAT) * unit
+            u, v, curvature = chosen[i], chosen[j], max(distances[place_of[i], j], FLAT) * unit
             drop = (heights[i] - heights[j]) * gap
             relaxation = OVERSHOOT if 2 * steps > size else 1.0
             step = move(variables, u, v, relaxation * drop / curvature)
@@ -166,5 +169,6 @@ def take_steps(
             anchors[side], steps, idle = j, steps + 1, 0
         side ^= turns - 1
         half_step = heights.dtype.type(min(step * unit / gap / 2, 1e30))
-        i = _update(distances, i, j, half_step, heights, can_fall, side, anchors[side])
+        first, second = place_of[i], place_of[j]
+        i = _update(distances, first, second, half_step, heights, can_fall, side, anchors[side])
     return steps, gain
