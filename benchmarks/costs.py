@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from svmlab.svm import SVC
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out
 from svmlab.svm.kernel.functions import Kernel
-from svmlab.svm.problem.kkt import Variables
+from svmlab.svm.problem.kkt import Variables, free_mask
 from svmlab.svm.runtime import costs
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.solver import newton
@@ -71,11 +71,12 @@ def measurements():
     yield "SMO on 1,000 variables", steps(), nanoseconds(steps)
     variables = start()
     SMO(0, 10**9, POOL).minimise(stored, some, variables, 1.0, np.inf)
+    free = np.flatnonzero(free_mask(variables))
 
     def polish():
-        newton.polish(stored, some, Variables(*map(np.copy, variables)), POOL)
+        newton.polish(stored, some, Variables(*map(np.copy, variables)), free, POOL)
 
-    yield "a Newton step", newton.cost(variables), nanoseconds(polish)
+    yield "a Newton step", newton.cost(len(free)), nanoseconds(polish)
     model = SVC().fit(X[:300], X[:300, 0] > 0)
     fitting = nanoseconds(lambda: model.fit(X[:300], X[:300, 0] > 0))
     yield "a small fit", costs.WHOLE_CALL + 2 * matrix_of(X).product_cost(300, 300), fitting

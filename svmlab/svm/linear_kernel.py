@@ -25,6 +25,7 @@ from svmlab.svm.runtime.threads import ThreadPool, thread_pool
 from svmlab.svm.solver.precision import SAFETY
 
 FEWEST_ROWS, FEWEST_PAIR_ROWS = 500, 2000  # SMO settles smaller subproblems sooner.
+HARD_FOR_SMO = 1000
 MOST_ITERATIONS = 2000
 REFINEMENTS = (0.9, 0.1, 1e-3, 1e-5)  # Shares of tol to aim at in turn, until the check passes.
 SAMPLE_ROWS = 256
@@ -36,9 +37,11 @@ def suits(params: Params, X: Features, subproblems: Subproblems) -> bool:
         return False
     if 0 <= params.max_iter < MOST_ITERATIONS or params.C > 1e12 or not X.size:
         return False
-    # SMO shares its Python, and its kernel values, among the pairs of many classes.
-    fewest = FEWEST_ROWS if len(subproblems) == 1 else FEWEST_PAIR_ROWS
-    return bool(subproblems.sizes.mean() >= fewest)
+    rows = subproblems.sizes.mean()
+    if len(subproblems) == 1 or not FEWEST_ROWS <= rows < FEWEST_PAIR_ROWS:
+        return bool(rows >= FEWEST_ROWS)
+    # SMO shares its Python among the pairs of many classes, but its steps grow with C·‖x‖².
+    return params.finite_C * _mean_square(X) > HARD_FOR_SMO
 
 
 def fit_in_w(
@@ -100,9 +103,14 @@ def fit_in_w(
 
 def _constant_feature(X: Features, C: float) -> float:
     """The intercept is free, so this only sets how fast it may move: as fast as w, and as β."""
+    return (_mean_square(X) + 1 / C) ** 0.5
+
+
+def _mean_square(X: Features) -> float:
+    """Of a row's length."""
     sample = X[:: X.shape[0] // SAMPLE_ROWS + 1].astype(np.float64)
     entries = sample.data if sp.issparse(X) else sample
-    return float(np.vdot(entries, entries) / sample.shape[0] + 1 / C) ** 0.5
+    return float(np.vdot(entries, entries) / sample.shape[0])
 
 
 def _warm(data: LinearData, problem: Problem, last: NDArray, pool: ThreadPool) -> Solution:

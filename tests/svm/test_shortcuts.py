@@ -10,6 +10,7 @@ from svmlab import svm
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out
 from svmlab.svm.kernel.dense import DenseFloats
 from svmlab.svm.kernel.functions import Kernel
+from svmlab.svm.kernel.rounded import RoundedIntegers
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.search import c_path
 
@@ -17,13 +18,14 @@ from svmlab.svm.search import c_path
 @pytest.fixture
 def entries(monkeypatch):
     """The kernel values computed in blocks, by their size in bytes."""
-    counts, compute = Counter(), DenseFloats.compute
+    counts = Counter()
+    for kind in (DenseFloats, RoundedIntegers):
 
-    def counting(self, members, rows, *arguments):
-        counts[self.dtype.itemsize] += len(members) * len(rows)
-        compute(self, members, rows, *arguments)
+        def counting(self, members, rows, *arguments, compute=kind.compute):
+            counts[self.dtype.itemsize] += len(members) * len(rows)
+            compute(self, members, rows, *arguments)
 
-    monkeypatch.setattr(DenseFloats, "compute", counting)
+        monkeypatch.setattr(kind, "compute", counting)
     return counts
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.kernel import tile
-from svmlab.svm.kernel.formula import Destination, KernelFormula, deliver, evaluate
+from svmlab.svm.kernel.formula import Destination, KernelFormula, deliver, evaluate, finish
 from svmlab.svm.kernel.layout import Rows
 from svmlab.svm.runtime import costs, simd
 from svmlab.svm.runtime.jit import jit_inline, jit_lean
@@ -50,7 +50,19 @@ class DenseFloats:
         targets = Operand(*self.targets.dense(rows, self.dtype))
         for part in spans(len(members), self.basis.rows_at_a_time(self.dtype)):
             basis = Operand(*self.basis.dense(members[part], self.dtype))
-            multiply(basis, targets, self.basis.stretch, formula, to.rows(part))
+            if len(rows) == 1 and 2 * len(basis.rows) > len(basis.words):
+                _multiply_one(basis, targets, self.basis.stretch, formula, to.rows(part))
+            else:
+                multiply(basis, targets, self.basis.stretch, formula, to.rows(part))
+
+
+def _multiply_one(
+    basis: Operand, target: Operand, stretch: int, formula: KernelFormula, to: Destination
+) -> None:
+    """One row would leave a panel's other lanes idle."""
+    (row,) = target.rows
+    base = stretch * (basis.words @ target.words[row]) + (basis.offsets + target.offsets[row])
+    finish(base[basis.rows, None], formula, to)
 
 
 def multiply(

@@ -11,8 +11,8 @@ from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
 from svmlab.svm.problem.qp import CERTIFICATE, QP, Solution
 from svmlab.svm.runtime import costs
-from svmlab.svm.runtime.threads import thread_pool
-from svmlab.svm.solver import candidates, newton, precision, working_set
+from svmlab.svm.solver import candidates, precision, working_set
+from svmlab.svm.solver.momentum import Momentum
 from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
 
@@ -29,7 +29,6 @@ OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expe
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
-NEWTON_PATIENCE = 2.0
 UNSHRINKING_PATIENCE = 0.5
 
 
@@ -51,8 +50,8 @@ def _duality_gap(variables: Variables, qp: QP) -> float:
 class Decomposition:
     """Lowers the objective of `active_set`'s QP, on whichever matrix that has.
 
-    Unshrinking and Newton steps are expensive, and whether they help is not known beforehand.
-    Each is done once the plain steps have cost as much, which at worst doubles the work.
+    Unshrinking is expensive, and whether it helps is not known beforehand. It is done once the
+    steps have cost about as much, which at worst doubles the work.
     """
 
     def __init__(
@@ -70,8 +69,8 @@ class Decomposition:
         self.smo = SMO(int(certificate["steps"]), int(certificate["max_steps"]), active_set.pool)
         self._random = np.random.default_rng(0)
         self._expected = int(candidates.fewest(len(beta)))  # Or more, to judge by the last sample.
-        self._since_unshrinking = self._since_newton = 0.0
-        self._patience = UNSHRINKING_PATIENCE
+        self._since_unshrinking = 0.0
+        self._patience, self._momentum = UNSHRINKING_PATIENCE, Momentum()
         self._samples = [np.ones(len(beta), bool)]
         if self._shrinking and not beta.any():
             self._samples = candidates.growing_samples(len(beta), active_set.qp.copies)
@@ -114,6 +113,7 @@ class Decomposition:
         `reference` those that might be a violator's. The steps keep their matrix and its cache."""
         active_set, beta = self.active_set, self.active_set.all.beta
         active_set.distrust(reference, errors)
+        self._momentum = Momentum()
         doubtful = active_set.doubtful() & self._sample
         with np.errstate(over="ignore"):
             is_accurate = np.linalg.norm(beta * errors) < OBJECTIVE_ERROR * abs(self._objective)
@@ -168,7 +168,10 @@ class Decomposition:
                 self._keep_if_best()
             if finished:
                 return violation
-            gain = self._advance(active, variables, violation, goal)
+            gain = self._advance(active, variables, violation, goal, LOOSELY * min(violation, lowest))
+            if not sampling:
+                objective = self._objective + gain
+                gain += self._momentum.extrapolate(active_set, objective, self.smo.moves)
             self._objective += gain
             useful = violation < 0.99 * lowest < np.inf or gain > 1e-11 * abs(self._objective)
             lowest, futile_rounds = min(lowest, violation), 0 if useful else futile_rounds + 1
@@ -213,7 +216,7 @@ class Decomposition:
         doubtful = active_set.doubtful()
         active_set.unshrink(doubtful)
         was_needed = kkt.violation(active_set.select(active_set.active)) > 1.5 * violation
-        self._patience = UNSHRINKING_PATIENCE if was_needed else 2 * self._patience
+        self._patience = UNSHRINKING_PATIENCE if was_needed else min(2 * self._patience, 4)
         return bool(doubtful.any())
 
     def _until_unshrinking(self) -> float:
@@ -221,7 +224,8 @@ class Decomposition:
         active_set = self.active_set
         if self._samples or not active_set.shrunk:
             return np.inf
-        support, shrunk = map(np.count_nonzero, (active_set.all.beta, ~active_set.is_active))
+        support = np.count_nonzero(active_set.qp.by_row(active_set.all.beta))
+        shrunk = np.count_nonzero(active_set.qp.by_row(active_set.is_active) == 0)
         cost = active_set.matrix.product_cost(support, shrunk) + costs.DECOMPOSITION_CALL
         return self._patience * cost - self._since_unshrinking
 
@@ -239,7 +243,7 @@ class Decomposition:
         active_set.unshrink(sample)
 
     def _advance(
-        self, active: NDArray, variables: Variables, violation: float, goal: float
+        self, active: NDArray, variables: Variables, violation: float, goal: float, loose: float
     ) -> float:
         """One round of steps. Returns how far the objective fell."""
         active_set, rows = self.active_set, self.active_set.qp.rows
@@ -252,7 +256,7 @@ class Decomposition:
                 variables = active_set.select(active)
         members, matrix, cost = self._narrow(active, variables, clearances)
         if len(members) < len(active):
-            variables, goal = active_set.select(members), max(BEYOND * goal, LOOSELY * violation)
+            variables, goal = active_set.select(members), max(BEYOND * goal, loose)
         self._step(matrix, rows[members], variables, goal, len(active) - len(members))
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))
         cost += active_set.matrix.product_cost(moved, len(active) - len(members))
@@ -281,18 +285,10 @@ class Decomposition:
     def _step(
         self, matrix: KernelMatrix, rows: NDArray, variables: Variables, goal: float, others: int
     ) -> None:
-        newton_cost = NEWTON_PATIENCE * newton.cost(variables)
         # Each round ends with a product for the other active variables, which must not dominate.
         closing = self.active_set.matrix.product_cost(len(rows), others)
-        longest = 2 * (costs.LONGEST_TASK + closing)
         discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = min(newton_cost - self._since_newton, self._until_unshrinking() / discount)
-        allowance = float(np.clip(due, costs.DECOMPOSITION_CALL, longest))
-        cost = self.smo.minimise(matrix, rows, variables, goal, allowance)
+        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL)
+        allowance = min(due, 2 * (costs.LONGEST_TASK + closing))
+        cost = self.smo.minimise(matrix, rows, variables, goal, allowance, self._momentum.pause_at)
         self._since_unshrinking += discount * cost
-        crawling = cost >= allowance and not self.smo.is_spent
-        self._since_newton = self._since_newton + cost if crawling else 0
-        if self._since_newton >= NEWTON_PATIENCE * newton.cost(variables):
-            with thread_pool():  # On more threads, BLAS might round otherwise.
-                newton.polish(matrix, rows, variables, self.active_set.pool)
-            self._since_newton = 0

@@ -6,21 +6,19 @@ from scipy.linalg.lapack import dtrtri
 
 from svmlab.svm.kernel.matrix import KernelMatrix
 from svmlab.svm.kernel.product import shared_product
-from svmlab.svm.problem.kkt import Variables, free_mask
+from svmlab.svm.problem.kkt import Variables
 from svmlab.svm.runtime import costs
 from svmlab.svm.runtime.threads import ThreadPool
 
 MOST_VARIABLES = 2000  # The factorisation cannot be interrupted, and this many take a moment.
 
 
-def cost(variables: Variables) -> float:
-    count = int(np.count_nonzero(free_mask(variables)))
+def cost(count: int) -> float:
     return costs.newton_step(count) if count <= MOST_VARIABLES else np.inf
 
 
-def polish(matrix: KernelMatrix, rows: NDArray, variables: Variables, pool: ThreadPool) -> None:
-    """Minimise over the free variables, in place. Those that meet a bound on the way stay there."""
-    free = np.flatnonzero(free_mask(variables))
+def polish(matrix: KernelMatrix, rows: NDArray, variables: Variables, free: NDArray, pool: ThreadPool) -> None:
+    """Minimise over some `free` variables, in place. Those that meet a bound stay there."""
     if len(free) < 3:
         return
     local = Variables(*(array[free] for array in variables))

@@ -93,9 +93,11 @@ class ActiveSet:
         beta[members], gradient[members] = moved.beta, moved.gradient
         others = self.is_active.copy()
         others[members] = False
-        changed = np.flatnonzero(move)
+        twins = self._twins_of(self.is_active & ~others, others)
+        self._copy_from_twins(twins)
+        others[twins] = False
         if others.any():
-            gradient[others] += self._product(move[changed], members[changed], others)
+            gradient[others] += self.product(np.bincount(members, move, len(beta)), others)
         if self.shrunk:
             # ‖Δw‖² = ΔβᵀKΔβ = ΔβᵀΔg, give or take the rounding of K.
             size = np.abs(move) @ self.scales[members]
@@ -114,18 +116,21 @@ class ActiveSet:
         beta, gradient = self.all.beta, self.all.gradient
         support = np.flatnonzero(beta)
         afresh = np.zeros(len(beta), bool)
+        twins = self._twins_of(self.is_active, wanted & ~self.is_active)
+        self._copy_from_twins(twins)
+        self.is_active[twins], self._rounding[twins] = True, 0
         for shrunk_set in self.shrunk:
             chosen = wanted[shrunk_set.members]
             members, shrunk_set.members = shrunk_set.members[chosen], shrunk_set.members[~chosen]
+            members = members[~self.is_active[members]]
             if not len(members):
                 continue
             self.is_active[members] = True
             self._rounding[members] = 0
             if shrunk_set.beta is not None:
-                changed = np.flatnonzero(beta != shrunk_set.beta)
-                if len(changed) < len(support) or self._reference:
-                    move = beta[changed] - shrunk_set.beta[changed]
-                    gradient[members] += self._product(move, changed, members)
+                move = beta - shrunk_set.beta
+                if np.count_nonzero(move) < len(support) or self._reference:
+                    gradient[members] += self.product(move, members)
                     continue
             afresh[members] = True
         self.shrunk = [shrunk_set for shrunk_set in self.shrunk if len(shrunk_set.members)]
@@ -165,6 +170,17 @@ class ActiveSet:
         self._reference = None if reference is self.matrix else reference
         self.corrected_at = self.all.beta.copy()
 
-    def _product(self, weights: NDArray, members: NDArray, targets: NDArray) -> NDArray:
-        rows = self.qp.rows
-        return shared_product(self.matrix, weights, rows[members], rows[targets], self.pool)
+    def _twins_of(self, current: NDArray, stale: NDArray) -> NDArray:
+        """Those in the mask `stale` whose row has another variable, which is `current`."""
+        variables = np.flatnonzero(stale) if self.qp.copies == 2 else np.empty(0, np.intp)
+        return variables[current[variables ^ 1]]
+
+    def _copy_from_twins(self, variables: NDArray) -> None:
+        """A row's two variables have the same Kβ."""
+        gradient, linear = self.all.gradient, self.qp.linear
+        gradient[variables] = gradient[variables ^ 1] + (linear[variables] - linear[variables ^ 1])
+
+    def product(self, move: NDArray, targets: NDArray) -> NDArray:
+        """What a `move` of every variable does to the gradient at `targets`."""
+        rows, changed = self.qp.rows, np.flatnonzero(move)
+        return shared_product(self.matrix, move[changed], rows[changed], rows[targets], self.pool)

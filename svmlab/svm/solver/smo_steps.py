@@ -24,6 +24,7 @@ VALUE = ~INDEX
 # In a long run, steps overshoot their minimum by this factor. As in successive over-relaxation,
 # that damps the zigzag of an ill-conditioned problem, and saves a third of the steps.
 OVERSHOOT = 1.5
+LONGEST_RUN = 20  # Steps for each variable that they have touched.
 LANES = 32  # Rows are padded to a multiple of this, so that no loop has a scalar tail.
 
 
@@ -146,7 +147,7 @@ def take_steps(
     side = 0 if anchors[0] >= 0 else 1
     turns = (anchors[0] >= 0) + (anchors[1] >= 0)
     i, steps, idle, gain = anchors[side], 0, 0, 0.0
-    while steps < limit and idle < turns:
+    while steps < min(limit, LONGEST_RUN * (loaded + 10)) and idle < turns:
         if place_of[i] < 0:
             _load_distances(distances, loaded, i, gram, local_slots, diagonal, unit, spare)
             place_of[i], loaded = loaded, loaded + 1
