@@ -29,7 +29,7 @@ OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expe
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
-UNSHRINKING_PATIENCE = 0.5
+UNSHRINKING_PATIENCE, MOST_PATIENCE = 0.5, 1.0
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class Decomposition:
         beta, gradient, *_ = self.active_set.all
         self._objective = -float(beta @ (gradient + self.active_set.qp.linear)) / 2
 
-    def run(self, target: float) -> float:
+    def run(self, target: float, *, despite_rounding: bool = False) -> float:
         """Go on until the violation, which is returned, is within `target`; or until the steps
         are spent, or the matrix's typical rounding allows no more."""
         active_set = self.active_set
@@ -153,7 +153,7 @@ class Decomposition:
             active = active_set.active
             variables = active_set.select(active)
             violation = kkt.violation(variables)
-            rounding = precision.typical_error(active_set)
+            rounding = 0 if despite_rounding else precision.typical_error(active_set)
             goal = max(target, rounding, self._loose if self._samples else 0)
             if self._report:
                 self._report(self.smo.steps, self._objective, violation)
@@ -170,8 +170,7 @@ class Decomposition:
                 return violation
             gain = self._advance(active, variables, violation, goal, LOOSELY * min(violation, lowest))
             if not sampling:
-                objective = self._objective + gain
-                gain += self._momentum.extrapolate(active_set, objective, self.smo.moves)
+                gain += self._momentum.extrapolate(active_set, self.smo.moves)
             self._objective += gain
             useful = violation < 0.99 * lowest < np.inf or gain > 1e-11 * abs(self._objective)
             lowest, futile_rounds = min(lowest, violation), 0 if useful else futile_rounds + 1
@@ -216,7 +215,7 @@ class Decomposition:
         doubtful = active_set.doubtful()
         active_set.unshrink(doubtful)
         was_needed = kkt.violation(active_set.select(active_set.active)) > 1.5 * violation
-        self._patience = UNSHRINKING_PATIENCE if was_needed else min(2 * self._patience, 4)
+        self._patience = UNSHRINKING_PATIENCE if was_needed else min(2 * self._patience, MOST_PATIENCE)
         return bool(doubtful.any())
 
     def _until_unshrinking(self) -> float:
@@ -257,7 +256,7 @@ class Decomposition:
         members, matrix, cost = self._narrow(active, variables, clearances)
         if len(members) < len(active):
             variables, goal = active_set.select(members), max(BEYOND * goal, loose)
-        self._step(matrix, rows[members], variables, goal, len(active) - len(members))
+        self._step(matrix, rows[members], variables, goal, len(active) - len(members), cost)
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))
         cost += active_set.matrix.product_cost(moved, len(active) - len(members))
         self._since_unshrinking += KERNEL_DISCOUNT * cost
@@ -283,12 +282,12 @@ class Decomposition:
         return members, cache.hold(rows), matrix.product_cost(len(rows), len(rows) // 2)
 
     def _step(
-        self, matrix: KernelMatrix, rows: NDArray, variables: Variables, goal: float, others: int
+        self, matrix: KernelMatrix, rows: NDArray, variables: Variables, goal: float, others: int, set_up: float
     ) -> None:
         # Each round ends with a product for the other active variables, which must not dominate.
         closing = self.active_set.matrix.product_cost(len(rows), others)
         discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL)
+        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, set_up)
         allowance = min(due, 2 * (costs.LONGEST_TASK + closing))
         cost = self.smo.minimise(matrix, rows, variables, goal, allowance, self._momentum.pause_at)
         self._since_unshrinking += discount * cost

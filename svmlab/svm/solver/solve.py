@@ -17,7 +17,7 @@ from svmlab.svm.solver.shrinking import ActiveSet, Known
 
 ALWAYS_REFINED = 1600  # With fewer variables, a float64 certificate is too cheap to skip.
 ROOM = 0.6  # The largest share of tol that is set aside for rounding.
-FINER = 160  # The coarse matrix's error bounds are about so many times float32's.
+FINER = 40  # The coarse matrix's errors are at least about so many times float32's.
 REMEASURE = 1.1  # Measured errors hold until the typical error has grown by this factor.
 CORRECTIONS = 2  # If these do not do, the steps themselves need float64.
 
@@ -71,9 +71,8 @@ def _solve_large(
 
     violation, doubt = _descend(decomposition), 0.0
     if decomposition.is_coarse and matrices.low:
-        errors = decomposition.error_bounds()
-        suffices = 2 * errors.max() / FINER < ROOM * decomposition.tol
-        decomposition.correct(matrices.low if suffices else exact, errors)
+        reference = matrices.low if _low_suffices(decomposition) else exact
+        decomposition.correct(reference, decomposition.error_bounds())
         violation = _descend(decomposition)
     worst = max(violation, precision.typical_error(active_set))
     if first is not exact and not (matrices.trust_low and worst <= decomposition.tol):
@@ -123,6 +122,15 @@ def _descend(decomposition: Decomposition) -> float:
         decomposition.smo.max_steps = int(solution.certificates["max_steps"][0])
 
 
+def _low_suffices(decomposition: Decomposition) -> bool:
+    """Whether gradients in float32 would probably pass `_verify`, to judge by the coarse ones."""
+    room = ROOM / 2 * decomposition.tol
+    if decomposition.error_bounds().max() < 4 * FINER * room:  # Measured bounds are far tighter.
+        return True
+    measured = precision.error_bounds(decomposition.active_set, decomposition.matrices.exact)
+    return bool(measured.max() < FINER * room)
+
+
 def _verify(decomposition: Decomposition) -> tuple[float, float]:
     """Go on until the KKT conditions hold with every gradient's error against them, or else in
     float64. Returns the violation, and what those errors could add to it."""
@@ -150,6 +158,6 @@ def _make_room(decomposition: Decomposition) -> NDArray:
     while True:
         errors, typical = decomposition.error_bounds(), precision.typical_error(active_set)
         if (room := 2 * errors[active_set.is_active].max()) < ROOM * tol:
-            decomposition.run(0.98 * tol - room)
+            decomposition.run(0.98 * tol - room, despite_rounding=True)
         if not precision.typical_error(active_set) > REMEASURE * typical:
             return errors
