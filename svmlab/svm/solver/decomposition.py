@@ -29,7 +29,7 @@ OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expe
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
-UNSHRINKING_PATIENCE, MOST_PATIENCE = 0.5, 1.0
+UNSHRINKING_PATIENCE, MOST_PATIENCE = 0.5, 2.0
 
 
 @dataclass(frozen=True)
