@@ -20,7 +20,9 @@ from svmlab.svm.runtime.clock import solver_clock
 ENGINES = {"intelex": "sklearnex.svm", "sklearn": "sklearn.svm", "one by one": "svmlab.svm"}
 OUR_CACHES, PEERS_CACHE = (200, 2000), 2000
 SLACK_SECONDS = 0.001
-REPEAT_SECONDS = 1.5
+REPEAT_SECONDS = 1
+LONG_WAIT = 30  # Seconds.
+SHORTFALL = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Case:
     """`work` is "fit", "predict", "one row", "grid" or "holdout".
 
     With no floor above 1, ours may also be 1 ms slower. With a `predict_floor`, a fit's
-    predictions are timed too. A peer is stopped at `enough` times our time.
+    predictions are timed too. A peer is stopped at `enough` times our time, or after a long wait
+    once the floor is safe.
     """
 
     name: str
@@ -139,6 +142,11 @@ class Result:
         return (self.slower.objective - self.best.objective) / abs(self.best.objective)
 
     @property
+    def peer_fell_short(self):
+        """Whether it stopped so far from the optimum that its time is not that of a solution."""
+        return (self.lead or 0) > SHORTFALL
+
+    @property
     def held(self):
         ours, best, floor = self.slower, self.best, self.case.floor or 1
         is_small = max(each.megabytes for each in self.ours) <= self.case.max_megabytes
@@ -184,7 +192,10 @@ def _measure(case, patient):
     result = Result(case, [_run(case, "svmlab", size) for size in sizes], {})
     for peer in case.peers:
         if find_spec(ENGINES[peer].partition(".")[0]):
-            limit = case.enough and max(case.enough * result.slower.seconds, 1)
+            ours = result.slower.seconds
+            limit = case.enough and max(
+                min(case.enough * ours, LONG_WAIT), 1.1 * case.floor * ours, 1
+            )
             if result.best:  # A peer that has outlasted another cannot be the faster.
                 limit = result.best.seconds + 0.1
             if outcome := _run(case, peer, PEERS_CACHE, None if patient else limit):

@@ -70,6 +70,11 @@ def main() -> bool:
     given = [word.removeprefix("--seed=") for word in sys.argv if word.startswith("--seed=")]
     seed = int(given[0]) if given else secrets.randbelow(10**6)
     results = race(f"Random problems, --seed={seed}", [draw(seed, k) for k in range(COUNT)])
+    for result in results:
+        if result.peer_fell_short:
+            print(
+                f"{result.case.name}: {result.ratio:.1f}x, but the peer's objective is far worse."
+            )
     mean = geometric_mean(result.ratio for result in results)
     long = [result for result in results if result.best.seconds > LONG_SECONDS]
     worst = min((result.ratio for result in long), default=np.inf)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from svmlab.svm import linear_kernel
@@ -31,6 +32,7 @@ from svmlab.svm.solver.solve import solve
 from svmlab.svm.solver.warm_start import warm_start
 
 PROBES = 3
+PROBE_ROWS, PROBE_STEPS = 2000, 20
 MOST_SHARED_ROWS = 12_000  # Past this, shrinking skips so many entries that sharing does not pay.
 
 
@@ -67,7 +69,7 @@ def _fit(
     previous: FitResult | None,
     progress: ProgressReporter | None,
 ) -> FitResult:
-    if linear_kernel.suits(params, X, subproblems):
+    if linear_kernel.suits(params, X, subproblems) and not _lie_far_apart(params, X, subproblems):
         with suppress(OverflowError):
             found = linear_kernel.fit_in_w(
                 params, X, subproblems, previous and previous.decision, progress
@@ -123,6 +125,21 @@ def _fit(
     if not (np.isfinite(decision.coefficients).all() and np.isfinite(decision.intercepts).all()):
         raise ValueError(f"The solution is too large for float64. {params.advice}")
     return FitResult(decision, certificates, params.finite_C, matrices)
+
+
+def _lie_far_apart(params: Params, X: Features, subproblems: Subproblems) -> bool:
+    """Whether a few SMO steps separate a sample of two large classes. Then they beat the passes
+    that the solvers in w make over every row."""
+    step = X.shape[0] // PROBE_ROWS
+    if subproblems.classes != 2 or step < 25 or sp.issparse(X) or X.shape[1] > PROBE_STEPS:
+        return False
+    targets, weights = subproblems.targets[::step], subproblems.weights[::step]
+    if np.bincount(targets, weights > 0, 2).min() < PROBE_ROWS / 20:
+        return False
+    brief = replace(params, max_iter=PROBE_STEPS)
+    return (
+        _fit(brief, X[::step], Subproblems(targets, weights, 2), None, None).status == "converged"
+    )
 
 
 def _are_hard(

@@ -149,7 +149,10 @@ class _Folds:
         self, part: Subproblems, pairs: NDArray, sharers: int, pool: ThreadPool
     ) -> DecisionFunction:
         assert self._matrices
-        params, matrices = replace(self._params, C=1.0), replace(self._matrices, trust_low=True, coarse=None)
+        params, matrices = (
+            replace(self._params, C=1.0),
+            replace(self._matrices, trust_low=True, coarse=None),
+        )
         solved, offsets = [], np.zeros(len(part))
         for some in part.batches(pairs, 1, BATCH_ROWS):
             rows, signs, weights, ends = batch = part.take(some)

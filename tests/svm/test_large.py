@@ -72,3 +72,41 @@ def test_float32s_measured_error_covers_every_gradient(monkeypatch):
     monkeypatch.setattr(precision, "error_bounds", checking)
     svm.SVC(C=30, gamma=0.002).fit(X, y)
     assert 0.05 < max(shares) < 1  # The worst case's bound would be hundreds of times too wide.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("settings", [{}, {"kernel": "poly", "coef0": 1}, {"tol": 1e-4}], ids=str)
+def test_wide_rows_are_solved_to_tol_and_the_objective_is_true(kind, settings, judge):
+    X, y = make_classification(2600, 200, n_informative=6, class_sep=1.5, random_state=0)
+    X, y = X * np.geomspace(0.7, 1.4, len(X))[:, None], y if "SVC" in kind else X[:, :2].sum(1)
+    model = getattr(svm, kind)(**settings).fit(X, y)
+    verdict = judge(model, X, y)
+    assert model.status_ == "converged"
+    assert verdict.infeasibility.max() < 1e-9
+    assert verdict.violation.max() <= np.max(model.kkt_violation_) + 1e-9 <= model.tol + 1e-9
+    if kind != "NuSVC":  # The judge has that one on another scale.
+        np.testing.assert_allclose(model.dual_objective_, verdict.objective, rtol=1e-6)
+
+
+def test_wide_rows_on_the_boundary_get_the_class_of_their_decision_value():
+    X, y = make_classification(1000, 200, random_state=0)
+    model = svm.SVC().fit(X, y)
+    low, high = X[model.predict(X) == 0][:300], X[model.predict(X) == 1][:300]
+    for _ in range(24):  # Bisect, to within far less than the rounding of int16.
+        middle = (low + high) / 2
+        is_above = model.decision_function(middle)[:, None] > 0
+        low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+    np.testing.assert_array_equal(model.predict(np.vstack([low, high])), np.repeat([0, 1], 300))
+
+
+@pytest.mark.slow
+def test_nu_svr_with_repeated_rows_and_a_large_c_converges(judge):
+    """Two pairs of repeated rows trade their α at no curvature, which no one step can do."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2200, 60))
+    X = np.vstack([X, X[:400]])
+    y = X[:, 0] + 0.3 * rng.normal(size=len(X))
+    model = svm.NuSVR(kernel="poly", gamma=0.15, C=1000, nu=0.15, max_iter=4_000_000).fit(X, y)
+    assert model.status_ == "converged"
+    assert judge(model, X, y).violation.max() <= model.tol

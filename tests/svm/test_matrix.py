@@ -12,8 +12,9 @@ from svmlab.svm.kernel.computed import ComputedMatrix, lay_out
 from svmlab.svm.kernel.dense import mirror
 from svmlab.svm.kernel.functions import Kernel
 from svmlab.svm.kernel.integer import Integers
+from svmlab.svm.kernel.product import shared_product
 from svmlab.svm.runtime import cpu
-from svmlab.svm.runtime.threads import ThreadPool
+from svmlab.svm.runtime.threads import ThreadPool, thread_pool
 
 KERNELS = [
     Kernel("linear"),
@@ -139,3 +140,51 @@ def test_under_another_instruction_set(features):
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "test_tile"]
     run = subprocess.run(command, env=env, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+
+
+@needs_integers
+@pytest.mark.parametrize("columns", [61, 64, 301, 5000])
+@pytest.mark.parametrize("name", ["rbf", "poly"])
+def test_tile_of_rounded_rows_at_the_extremes(name, columns):
+    rng = np.random.default_rng(columns)
+    X = rng.normal(size=(135, columns))
+    X[0], X[1], X[2] = 1, -1, 0  # Products as large as Cauchy-Schwarz allows, and none.
+    X[3], X[4], X[5] = np.eye(columns)[-1] * -7, X[6] * 1e-9, X[6] * 3
+    coarse = exact_matrix(Kernel(name, 1 / columns, 1), X).in_low_precision().coarsened()
+    assert_within_bound(coarse, X, rng.permutation(135))
+    for height, width in [(1, 1), (5, 63), (7, 65)]:
+        members, rows = np.arange(height), np.arange(width)
+        truth = coarse.kernel(X[members], X[rows])
+        np.testing.assert_allclose(coarse.block(members, rows, ThreadPool()), truth, atol=2e-4)
+
+
+@needs_integers
+def test_rounding_errors_do_not_add_up_on_rows_of_equal_values():
+    """Rounded to the nearest, each entry of such a row would be off the same way."""
+    X = np.random.default_rng(0).uniform(0.5, 1, (300, 1)) * np.ones(20_000)
+    X[:, 0] = np.random.default_rng(1).normal(size=300)
+    coarse = exact_matrix(Kernel("poly", 1 / 20_000, 1), X).in_low_precision().coarsened()
+    assert_within_bound(coarse, X, np.arange(300))
+
+
+@pytest.mark.parametrize("members, rows", [((0, 1500), (0, 1500)), ((0, 1700), (400, 2100))])
+def test_a_product_by_symmetry(members, rows):
+    rng = np.random.default_rng(0)
+    X, members, rows = rng.normal(size=(2100, 90)), np.arange(*members), np.arange(*rows)
+    exact, weights = exact_matrix(Kernel("rbf", 0.01), X), rng.normal(size=2 * len(members))
+    members, rows = rng.permutation(members).repeat(2), rng.permutation(rows).repeat(2)
+    with thread_pool() as pool:
+        found = shared_product(exact, weights, members, rows, pool)
+    np.testing.assert_allclose(found, weights @ exact.kernel(X[members], X[rows]), atol=1e-11)
+
+
+def test_the_cache_stays_right_while_threads_move_its_entries():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 100))
+    exact = exact_matrix(Kernel("rbf", 0.01), X)
+    with thread_pool() as pool:
+        cache = exact.gram_cache(8 * 1400**2, pool)
+        for _ in range(4):
+            rows = np.sort(rng.choice(2000, 1400, replace=False))
+            values = cache.hold(rows).block(rows, rows, pool)
+            np.testing.assert_allclose(values, exact.kernel(X[rows], X[rows]), atol=1e-12)

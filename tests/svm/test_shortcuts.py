@@ -7,12 +7,18 @@ import pytest
 from sklearn.datasets import make_blobs, make_classification, make_friedman1
 
 from svmlab import svm
+from svmlab.svm import linear_kernel
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out
 from svmlab.svm.kernel.dense import DenseFloats
 from svmlab.svm.kernel.functions import Kernel
+from svmlab.svm.kernel.product import shared_product
 from svmlab.svm.kernel.rounded import RoundedIntegers
+from svmlab.svm.runtime import cpu
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.search import c_path
+from svmlab.svm.solver import momentum
+
+UNCOUNTED = RoundedIntegers.compute
 
 
 @pytest.fixture
@@ -113,3 +119,50 @@ def test_a_grid_starts_each_c_from_the_last(grid_steps):
     alone = sum(grid_steps)
     svm.cross_validate_grid(svm.SVC(), X, y, C=[100, 200, 400, 800], gamma=[0.05])
     assert sum(grid_steps) - alone < 1.5 * alone
+
+
+@pytest.mark.skipif(not cpu.HAS_INT16_DOT, reason="no integer dot products")
+def test_wide_rows_are_mostly_multiplied_in_integers(entries, monkeypatch):
+    X, y = make_classification(6000, 200, class_sep=2, random_state=0)
+    monkeypatch.setattr(RoundedIntegers, "compute", UNCOUNTED)
+    model = svm.SVC().fit(X, y)
+    assert entries.total() < 0.4 * len(model.support_) * len(y)
+    entries.clear()
+    model.predict(X)
+    assert entries.total() < 0.1 * len(model.support_) * len(y)
+
+
+def test_a_product_among_the_same_rows_computes_one_triangle(entries):
+    X, kernel = np.random.default_rng(0).normal(size=(2000, 100)), Kernel("rbf", 0.01)
+    rows, everyone = lay_out(X, kernel), np.arange(2000)
+    shared_product(
+        ComputedMatrix.exact(kernel, rows, rows), X[:, 0], everyone, everyone, ThreadPool()
+    )
+    assert entries.total() < 0.6 * 2000**2
+
+
+@pytest.mark.slow
+def test_momentum_saves_steps_where_sweeps_are_slow(judge, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3800, 28)), rng.normal(size=3800)
+    model = svm.SVR(kernel="poly", gamma=0.1, epsilon=0.01, C=10)
+    steps = model.fit(X, y).n_iter_
+    assert judge(model, X, y).violation.max() <= model.tol
+    monkeypatch.setattr(momentum, "LEAST", np.inf)
+    assert model.fit(X, y).n_iter_ > 1.5 * steps
+
+
+def test_a_grid_keeps_each_cs_gradient_for_the_next(entries):
+    X, y = make_classification(3000, 30, random_state=0)
+    settings = {"gamma": [0.3], "cv": 2, "cache_size": 1}  # No α reaches these Cs.
+    svm.cross_validate_grid(svm.SVC(), X, y, C=[100], **settings)
+    alone = entries.total()
+    svm.cross_validate_grid(svm.SVC(), X, y, C=[100, 200, 400], **settings)
+    scoring = 2 * 2 * 1500**2
+    assert entries.total() - 2 * alone < 1.1 * scoring
+
+
+def test_a_linear_kernel_on_far_classes_takes_a_few_smo_steps(monkeypatch):
+    X, y = make_blobs(60_000, 5, centers=2, random_state=4)
+    monkeypatch.setattr(linear_kernel, "fit_in_w", None)
+    assert svm.SVC(kernel="linear").fit(X, y).score(X, y) == 1

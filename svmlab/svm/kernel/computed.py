@@ -201,7 +201,7 @@ class ComputedMatrix:
                 dense.mirror(gram, left, min(right, height))
 
         fresh = len(rows) - known
-        parts = pool.split(fresh, fresh * height * self.entry_cost, (64 if height < 2000 else 128) if mirror else None)
+        parts = pool.split(fresh, fresh * height * self.entry_cost, 128 if mirror else None)
         pool.map(fill, parts[::-1])  # The longest first, so that the threads end together.
 
     def _cover(self, members: NDArray, rows: NDArray, to: Destination, pool: ThreadPool) -> None:

@@ -136,5 +136,5 @@ def fetch_row(
 
 
 @jit_inline
-def _entry(source: RowSource, at: int) -> float:
+def _entry(source: RowSource, at: np.uint64) -> float:
     return np.float64(source.singles[at]) if len(source.singles) else source.doubles[at]

@@ -33,7 +33,9 @@ class StoredMatrix:
     ) -> NDArray:
         members, columns = self.slots[members], self.slots[rows]
         parts = pool.split(len(members), self.product_cost(len(members), len(rows)))
-        sums = pool.map(lambda part: add_rows(self.values, members[part], weights[part], columns), parts)
+        sums = pool.map(
+            lambda part: add_rows(self.values, members[part], weights[part], columns), parts
+        )
         return sum(sums, np.zeros(len(rows)))
 
     def product_cost(self, members: int, rows: int) -> float:

@@ -154,7 +154,10 @@ class DecisionFunction:
     def _term_norms(self) -> tuple[NDArray, NDArray, NDArray]:
         """Σ|β|, Σ|β|s and ‖βs‖₂ for each subproblem, where s scales a support vector's rounding."""
         assert self.kernel and self._basis
-        scales, sizes = rounding_scales(self.kernel, self._basis)[:, None], np.abs(self.coefficients)
+        scales, sizes = (
+            rounding_scales(self.kernel, self._basis)[:, None],
+            np.abs(self.coefficients),
+        )
         return (
             self._total(lambda part: sizes[:, part].sum(axis=1, keepdims=True)),
             self._total(lambda part: sizes[:, part] @ scales[part]),
@@ -185,7 +188,10 @@ class DecisionFunction:
         low = self._matrix(X).in_low_precision() if pays and X.shape[0] > 16 else None
         if low is None:
             return one_vs_one.winners(self._exact(X, pool), classes)
-        scales, (total, worst_case, terms) = rounding_scales(low.kernel, low.targets), self._term_norms
+        scales, (total, worst_case, terms) = (
+            rounding_scales(low.kernel, low.targets),
+            self._term_norms,
+        )
         # A classifier's dual, Σ|β| − ½‖w‖², is never below the 0 that it starts from.
         errors = rounded.sum_bounds(terms, 2 * total)
         if errors.mean() * scales.mean() < NARROW and (coarse := low.coarsened()):

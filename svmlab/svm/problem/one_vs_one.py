@@ -54,6 +54,8 @@ def votes(first_wins: NDArray, classes: int) -> NDArray:
 
 def winners(values: NDArray, classes: int) -> NDArray:
     """The class with most votes; on a tie, the earliest."""
+    if classes == 2:
+        return 1 - (values[0] > 0)
     return votes(values > 0, classes).argmax(axis=0)
 
 

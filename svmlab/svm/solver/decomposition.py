@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
 from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
-from svmlab.svm.problem.qp import CERTIFICATE, QP, Solution
+from svmlab.svm.problem.qp import CONVERGED, Solution
 from svmlab.svm.runtime import costs
-from svmlab.svm.solver import candidates, precision, working_set
+from svmlab.svm.solver import candidates, precision, rescaling, working_set
+from svmlab.svm.solver.best import BestModel
 from svmlab.svm.solver.momentum import Momentum
 from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
@@ -24,12 +25,12 @@ LOOSELY = 0.1
 # Or to this share of the goal, since the next part's steps will disturb it.
 BEYOND = 0.5
 STALL_ROUNDS = 30
-CORRECTABLE = 30  # Times tol.
+CORRECTABLE = 30  # Times tol: the largest typical error that a correction or two can mend.
 OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expect.
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
-UNSHRINKING_PATIENCE, MOST_PATIENCE = 0.5, 2.0
+UNSHRINKING_PATIENCE, MOST_PATIENCE = 0.5, 2.0  # Times what unshrinking would cost.
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,6 @@ class Limits:
     memory: float
     shrinking: bool
     try_small: bool = True
-
-
-def _duality_gap(variables: Variables, qp: QP) -> float:
-    found = np.zeros(1, CERTIFICATE)
-    kkt.certify(variables, qp.linear, found)
-    return found["gap"].item()
 
 
 class Decomposition:
@@ -78,7 +73,7 @@ class Decomposition:
         active_set.unshrink(self._sample)
         self._renew_objective()
         self._loose = LOOSELY * float(np.ptp(active_set.qp.linear))
-        self._best, self._lowest_primal = beta, np.inf
+        self._best = BestModel(active_set.qp)
         self._cache = active_set.matrix.gram_cache(limits.memory, active_set.pool)
 
     @property
@@ -141,6 +136,20 @@ class Decomposition:
         beta, gradient, *_ = self.active_set.all
         self._objective = -float(beta @ (gradient + self.active_set.qp.linear)) / 2
 
+    def descend(self) -> float:
+        """`run` to tol, which for two of the formulations depends on what is found."""
+        solution = self.solution
+        while True:
+            violation = self.run(AIM * self.tol)
+            if not solution.qp.relative_to or violation > self.tol:
+                return violation
+            self.certify()
+            solution.certificates["status"] = CONVERGED
+            rescaling.tighten(solution, self.limits.tol)
+            if not solution.pending[0]:
+                return violation
+            self.smo.max_steps = int(solution.certificates["max_steps"][0])
+
     def run(self, target: float, *, despite_rounding: bool = False) -> float:
         """Go on until the violation, which is returned, is within `target`; or until the steps
         are spent, or the matrix's typical rounding allows no more."""
@@ -168,7 +177,9 @@ class Decomposition:
                 self._keep_if_best()
             if finished:
                 return violation
-            gain = self._advance(active, variables, violation, goal, LOOSELY * min(violation, lowest))
+            # Momentum may leave a brief peak of violation, which is no reason to aim less far.
+            partial_goal = max(BEYOND * goal, LOOSELY * min(violation, lowest))
+            gain = self._advance(active, variables, violation, goal, partial_goal)
             if not sampling:
                 gain += self._momentum.extrapolate(active_set, self.smo.moves)
             self._objective += gain
@@ -183,23 +194,14 @@ class Decomposition:
         certificates["objective"], certificates["steps"] = self._objective, self.smo.steps
 
     def restore_best(self) -> None:
-        """For a run that stopped early. SMO improves the dual, but the model, which the primal
-        judges, may have been far better some steps ago."""
-        active_set, qp = self.active_set, self.active_set.qp
-        active_set.unshrink(active_set.doubtful())
-        # Regression starts from a constant, which is a fair answer. A classifier's is none.
-        if qp.copies == 2 and (primal := _duality_gap(qp.at(qp.start), qp)) < self._lowest_primal:
-            self._best, self._lowest_primal = qp.start, primal
-        if self._primal() > self._lowest_primal:
-            self.restart(self._best)
+        """For a run that stopped early."""
+        self.active_set.unshrink(self.active_set.doubtful())
+        if (beta := self._best.better_than(self.active_set.all, self._objective)) is not None:
+            self.restart(beta)
 
     def _keep_if_best(self) -> None:
-        """Only while every violator is active."""
-        if self.smo.steps and (primal := self._primal()) < self._lowest_primal:
-            self._best, self._lowest_primal = self.active_set.all.beta.copy(), primal
-
-    def _primal(self) -> float:
-        return self._objective + _duality_gap(self.active_set.all, self.active_set.qp)
+        if self.smo.steps:
+            self._best.offer(self.active_set.all, self._objective)
 
     def _unshrink(self, finished: bool, violation: float) -> bool:
         """Take in the next sample, or the shrunk variables that may be violators, if any."""
@@ -215,7 +217,9 @@ class Decomposition:
         doubtful = active_set.doubtful()
         active_set.unshrink(doubtful)
         was_needed = kkt.violation(active_set.select(active_set.active)) > 1.5 * violation
-        self._patience = UNSHRINKING_PATIENCE if was_needed else min(2 * self._patience, MOST_PATIENCE)
+        self._patience = (
+            UNSHRINKING_PATIENCE if was_needed else min(2 * self._patience, MOST_PATIENCE)
+        )
         return bool(doubtful.any())
 
     def _until_unshrinking(self) -> float:
@@ -223,8 +227,8 @@ class Decomposition:
         active_set = self.active_set
         if self._samples or not active_set.shrunk:
             return np.inf
-        support = np.count_nonzero(active_set.qp.by_row(active_set.all.beta))
-        shrunk = np.count_nonzero(active_set.qp.by_row(active_set.is_active) == 0)
+        support = int(np.count_nonzero(active_set.qp.by_row(active_set.all.beta)))
+        shrunk = int(np.count_nonzero(active_set.qp.by_row(active_set.is_active) == 0))
         cost = active_set.matrix.product_cost(support, shrunk) + costs.DECOMPOSITION_CALL
         return self._patience * cost - self._since_unshrinking
 
@@ -242,9 +246,15 @@ class Decomposition:
         active_set.unshrink(sample)
 
     def _advance(
-        self, active: NDArray, variables: Variables, violation: float, goal: float, loose: float
+        self,
+        active: NDArray,
+        variables: Variables,
+        violation: float,
+        goal: float,
+        partial_goal: float,
     ) -> float:
-        """One round of steps. Returns how far the objective fell."""
+        """One round of steps, to `partial_goal` if it leaves some `active` variables out. Returns
+        how far the objective fell."""
         active_set, rows = self.active_set, self.active_set.qp.rows
         clearances = None if active_set.matrix.is_stored else candidates.clearances(variables)
         if self._shrinking and clearances is not None:
@@ -255,11 +265,16 @@ class Decomposition:
                 variables = active_set.select(active)
         members, matrix, cost = self._narrow(active, variables, clearances)
         if len(members) < len(active):
-            variables, goal = active_set.select(members), max(BEYOND * goal, loose)
-        self._step(matrix, rows[members], variables, goal, len(active) - len(members), cost)
+            variables, goal = active_set.select(members), partial_goal
+        # The round's set-up, and its closing product for the other active ones, must not dominate.
+        closing = active_set.matrix.product_cost(len(members), len(active) - len(members))
+        discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
+        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, cost)
+        limits = min(due, 2 * (costs.LONGEST_TASK + closing)), self._momentum.pause_at
+        spent = self.smo.minimise(matrix, rows[members], variables, goal, *limits)
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))
         cost += active_set.matrix.product_cost(moved, len(active) - len(members))
-        self._since_unshrinking += KERNEL_DISCOUNT * cost
+        self._since_unshrinking += discount * spent + KERNEL_DISCOUNT * cost
         return active_set.record(members, variables)
 
     def _narrow(
@@ -280,14 +295,3 @@ class Decomposition:
             kept = working_set.select(own, size, matrix, rows, diagonal, self._random, pool)
             members, rows = members[kept], rows[kept]
         return members, cache.hold(rows), matrix.product_cost(len(rows), len(rows) // 2)
-
-    def _step(
-        self, matrix: KernelMatrix, rows: NDArray, variables: Variables, goal: float, others: int, set_up: float
-    ) -> None:
-        # Each round ends with a product for the other active variables, which must not dominate.
-        closing = self.active_set.matrix.product_cost(len(rows), others)
-        discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, set_up)
-        allowance = min(due, 2 * (costs.LONGEST_TASK + closing))
-        cost = self.smo.minimise(matrix, rows, variables, goal, allowance, self._momentum.pause_at)
-        self._since_unshrinking += discount * cost

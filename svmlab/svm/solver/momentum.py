@@ -1,9 +1,9 @@
 """Momentum, for an ill-conditioned problem with more free variables than a working set holds.
 
 Each working set then undoes most of what the others did, and β creeps the same way sweep after
-sweep. So after each few sweeps it is carried further: β += m · (β − β before them). As in Nesterov's
-method, that turns κ sweeps into about √κ. A bound that is met on the way may spoil the objective,
-but only near that variable, and the next sweep mends it.
+sweep. So after each few sweeps it is carried further: β += m · (β − β before them). As in
+Nesterov's method, that turns κ sweeps into about √κ. A bound that is met on the way may spoil the
+objective, but only near that variable, and the next sweep mends it.
 """
 
 import numpy as np

@@ -17,7 +17,9 @@ def cost(count: int) -> float:
     return costs.newton_step(count) if count <= MOST_VARIABLES else np.inf
 
 
-def polish(matrix: KernelMatrix, rows: NDArray, variables: Variables, free: NDArray, pool: ThreadPool) -> None:
+def polish(
+    matrix: KernelMatrix, rows: NDArray, variables: Variables, free: NDArray, pool: ThreadPool
+) -> None:
     """Minimise over some `free` variables, in place. Those that meet a bound stay there."""
     if len(free) < 3:
         return

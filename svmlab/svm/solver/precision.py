@@ -33,6 +33,7 @@ def typical_errors(qp: QP, beta: NDArray, scales: NDArray, matrix: KernelMatrix)
 
 
 def typical_error(active_set: ActiveSet) -> float:
+    """After a correction, the steps' own matrix adds only to the move since then."""
     qp, beta, scales = active_set.qp, active_set.all.beta, active_set.scales
     error = typical_errors(qp, beta, scales, active_set.reference)
     if active_set.reference is not active_set.matrix:

@@ -38,7 +38,9 @@ def solve_small(solution: Solution, matrices: Precisions, limits: Limits) -> Non
     # Each may cost what the decomposition would at the least.
     small, row_cost = is_small(qp, matrix), sizes * source.entry_cost
     whole = 0 if matrix.is_stored else 2 * matrix.product_cost(1, 1) * (sizes // qp.copies) ** 2
-    entry_cost = (matrices.coarse or matrices.low or matrix).product_cost(FEWEST, FEWEST) / FEWEST**2
+    entry_cost = (matrices.coarse or matrices.low or matrix).product_cost(
+        FEWEST, FEWEST
+    ) / FEWEST**2
     large = costs.least_decomposition(sizes, np.minimum(sizes, fewest(sizes)), entry_cost, row_cost)
     allowances = pending * np.where(small, costs.WHOLE_CALL + whole, large)
     strides = -(-sizes // LANES) * LANES

@@ -47,7 +47,10 @@ class SMO:
         most_moves: float = np.inf,
     ) -> float:
         """Step until the violation is within `tol` or the cost, which is returned, reaches
-        `allowance`. Variable k has kernel row rows[k]. β and the gradient change in place."""
+        `allowance`, or `moves` reach `most_moves`. Variable k has kernel row rows[k].
+
+        β and the gradient change in place.
+        """
         cost, diagonal = 0.0, matrix.diagonal(rows)
         if np.count_nonzero(kkt.free_mask(variables)) > LARGEST_SIZE:
             self._size = max(self._size, MANY_FREE_SIZE)

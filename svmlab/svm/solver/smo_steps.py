@@ -85,7 +85,8 @@ def _update(
 ) -> Any:
     """gₖ += δ(Kⱼₖ − Kᵢₖ), which is δ(Dᵢₖ − Dⱼₖ)/2 plus a constant. Return the next i.
 
-    Here i and j are the places of their rows. The constant is chosen to put `anchor`, a variable that can fall, at zero.
+    Here i and j are the places of their rows. The constant is chosen to put `anchor`, a variable
+    that can fall, at zero.
     """
     real, whole = heights.dtype.type, can_fall.dtype.type
     zero = heights[anchor] + half_step * (distances[i, anchor] - distances[j, anchor])

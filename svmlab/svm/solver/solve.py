@@ -1,25 +1,18 @@
-"""The algorithm: try the small solver, descend in low precision, verify, refine."""
+"""The algorithm: try the small solver, descend in low precision, correct, verify, refine."""
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
 from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
-from svmlab.svm.problem import kkt
 from svmlab.svm.problem.qp import CONVERGED, MAX_ITER, QP, STALLED, Solution
 from svmlab.svm.runtime.threads import ThreadPool
 from svmlab.svm.solver import precision, rescaling, small
 from svmlab.svm.solver.decomposition import AIM, CORRECTABLE, Decomposition, Limits, Reporter
 from svmlab.svm.solver.shrinking import ActiveSet, Known
-
-ALWAYS_REFINED = 1600  # With fewer variables, a float64 certificate is too cheap to skip.
-ROOM = 0.6  # The largest share of tol that is set aside for rounding.
-FINER = 40  # The coarse matrix's errors are at least about so many times float32's.
-REMEASURE = 1.1  # Measured errors hold until the typical error has grown by this factor.
-CORRECTIONS = 2  # If these do not do, the steps themselves need float64.
+from svmlab.svm.solver.verify import ALWAYS_REFINED, correct_coarse, verify
 
 
 def solve(
@@ -69,14 +62,13 @@ def _solve_large(
         active_set.recall(known)
     decomposition = Decomposition(solution, active_set, matrices, limits, report)
 
-    violation, doubt = _descend(decomposition), 0.0
-    if decomposition.is_coarse and matrices.low:
-        reference = matrices.low if _low_suffices(decomposition) else exact
-        decomposition.correct(reference, decomposition.error_bounds())
-        violation = _descend(decomposition)
+    violation, doubt = decomposition.descend(), 0.0
+    if decomposition.is_coarse:
+        correct_coarse(decomposition)
+        violation = decomposition.descend()
     worst = max(violation, precision.typical_error(active_set))
     if first is not exact and not (matrices.trust_low and worst <= decomposition.tol):
-        violation, doubt = _verify(decomposition)
+        violation, doubt = verify(decomposition)
 
     # Near float64's own limit, the rounding of every update so far may have added up.
     tol, is_exact = decomposition.tol, active_set.matrix.dtype == exact.dtype
@@ -105,59 +97,3 @@ def _first_matrix(solution: Solution, matrices: Precisions) -> KernelMatrix:
         if error < CORRECTABLE * certificate["tol"]:
             return coarse
     return matrices.low or matrices.exact
-
-
-def _descend(decomposition: Decomposition) -> float:
-    """Run to tol, which for two of the formulations depends on what is found."""
-    solution = decomposition.solution
-    while True:
-        violation = decomposition.run(AIM * decomposition.tol)
-        if not solution.qp.relative_to or violation > decomposition.tol:
-            return violation
-        decomposition.certify()
-        solution.certificates["status"] = CONVERGED
-        rescaling.tighten(solution, decomposition.limits.tol)
-        if not solution.pending[0]:
-            return violation
-        decomposition.smo.max_steps = int(solution.certificates["max_steps"][0])
-
-
-def _low_suffices(decomposition: Decomposition) -> bool:
-    """Whether gradients in float32 would probably pass `_verify`, to judge by the coarse ones."""
-    room = ROOM / 2 * decomposition.tol
-    if decomposition.error_bounds().max() < 4 * FINER * room:  # Measured bounds are far tighter.
-        return True
-    measured = precision.error_bounds(decomposition.active_set, decomposition.matrices.exact)
-    return bool(measured.max() < FINER * room)
-
-
-def _verify(decomposition: Decomposition) -> tuple[float, float]:
-    """Go on until the KKT conditions hold with every gradient's error against them, or else in
-    float64. Returns the violation, and what those errors could add to it."""
-    active_set, exact = decomposition.active_set, decomposition.matrices.exact
-    if len(active_set.scales) < ALWAYS_REFINED:
-        decomposition.refine(exact, precision.worst_case_bounds(active_set))
-        return _descend(decomposition), 0.0
-    for corrections in count():
-        errors, tol = _make_room(decomposition), decomposition.tol
-        if (worst := precision.worst_violation(active_set, errors)) <= tol:
-            violation = kkt.violation(active_set.all)
-            return violation, max(worst - violation, 0.0)
-        is_hopeful = decomposition.is_correctable and not decomposition.smo.is_spent
-        if corrections == CORRECTIONS or not is_hopeful:
-            break
-        decomposition.correct(exact, errors)
-        _descend(decomposition)
-    decomposition.refine(exact, errors)
-    return _descend(decomposition), 0.0
-
-
-def _make_room(decomposition: Decomposition) -> NDArray:
-    """Bound the gradients' errors. If they are small, go on until tol has room for them."""
-    active_set, tol = decomposition.active_set, decomposition.tol
-    while True:
-        errors, typical = decomposition.error_bounds(), precision.typical_error(active_set)
-        if (room := 2 * errors[active_set.is_active].max()) < ROOM * tol:
-            decomposition.run(0.98 * tol - room, despite_rounding=True)
-        if not precision.typical_error(active_set) > REMEASURE * typical:
-            return errors
