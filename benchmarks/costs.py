@@ -49,6 +49,8 @@ def measurements():
     for width in (10, 100, 1000):
         exact = matrix_of(rng.normal(size=(ROWS, width)))
         yield f"float32 entries, {width} columns", *product(exact.in_low_precision())
+        if coarse := exact.in_low_precision().coarsened():
+            yield f"rounded entries, {width} columns", *product(coarse)
         yield f"float64 entries, {width} columns", *product(exact)
     pixels = rng.integers(256, size=(ROWS, 784)) / 255
     yield "integer entries, 784 columns", *product(matrix_of(pixels).in_low_precision())

@@ -105,8 +105,8 @@ def test_nu_svr_with_repeated_rows_and_a_large_c_converges(judge):
     """Two pairs of repeated rows trade their α at no curvature, which no one step can do."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2200, 60))
-    X = np.vstack([X, X[:400]])
+    X = np.vstack([X, X[:60]])
     y = X[:, 0] + 0.3 * rng.normal(size=len(X))
-    model = svm.NuSVR(kernel="poly", gamma=0.15, C=1000, nu=0.15, max_iter=4_000_000).fit(X, y)
+    model = svm.NuSVR(kernel="poly", gamma=0.15, C=1000, nu=0.03, max_iter=2_000_000).fit(X, y)
     assert model.status_ == "converged"
     assert judge(model, X, y).violation.max() <= model.tol

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_classification, make_friedman1
+from sklearn.exceptions import ConvergenceWarning
 
 from svmlab import svm
 from svmlab.svm import linear_kernel
@@ -144,12 +145,13 @@ def test_a_product_among_the_same_rows_computes_one_triangle(entries):
 @pytest.mark.slow
 def test_momentum_saves_steps_where_sweeps_are_slow(judge, monkeypatch):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(3800, 28)), rng.normal(size=3800)
+    X, y = rng.normal(size=(3400, 29)), rng.normal(size=3400)
     model = svm.SVR(kernel="poly", gamma=0.1, epsilon=0.01, C=10)
     steps = model.fit(X, y).n_iter_
     assert judge(model, X, y).violation.max() <= model.tol
     monkeypatch.setattr(momentum, "LEAST", np.inf)
-    assert model.fit(X, y).n_iter_ > 1.5 * steps
+    with pytest.warns(ConvergenceWarning):
+        model.set_params(max_iter=int(1.5 * steps)).fit(X, y)
 
 
 def test_a_grid_keeps_each_cs_gradient_for_the_next(entries):

@@ -127,10 +127,6 @@ class Decomposition:
         self.active_set.all.beta[:] = beta
         self.correct(self.active_set.matrix, np.full(len(beta), UNBOUNDED))
 
-    def _leave_coarse(self) -> None:
-        if self.is_coarse and self.matrices.low:
-            self.refine(self.matrices.low, self.error_bounds())
-
     def _renew_objective(self) -> None:
         """Only while every support vector is active. From then on, the steps' gains are added."""
         beta, gradient, *_ = self.active_set.all
@@ -157,8 +153,8 @@ class Decomposition:
         lowest, futile_rounds = np.inf, 0
         while True:
             active_set.pool.check()
-            if self.is_coarse and not self.is_correctable:
-                self._leave_coarse()
+            if self.is_coarse and not self.is_correctable and (low := self.matrices.low):
+                self.refine(low, self.error_bounds())
             active = active_set.active
             variables = active_set.select(active)
             violation = kkt.violation(variables)
@@ -225,8 +221,10 @@ class Decomposition:
     def _until_unshrinking(self) -> float:
         """What the steps may still cost. Each time that it finds nothing, the wait is longer."""
         active_set = self.active_set
-        if self._samples or not active_set.shrunk:
+        if self._samples:
             return np.inf
+        if not active_set.shrunk:  # Then rounds double in length, and each may offer a best model.
+            return self._since_unshrinking
         support = int(np.count_nonzero(active_set.qp.by_row(active_set.all.beta)))
         shrunk = int(np.count_nonzero(active_set.qp.by_row(active_set.is_active) == 0))
         cost = active_set.matrix.product_cost(support, shrunk) + costs.DECOMPOSITION_CALL
@@ -240,8 +238,11 @@ class Decomposition:
         rows = qp.rows[:: qp.copies]
         is_crowded = candidates.GROWTH * support > CROWDED * len(rows)
         if not self._samples and is_crowded and self._is_expensive and len(rows) <= capacity:
-            self._leave_coarse()  # A correction would compute most of the matrix again.
-            active_set.matrix = self._cache.hold(rows)
+            if self.is_coarse and (low := self.matrices.low):  # A correction would redo most of it.
+                whole = low.gram_cache(self.limits.memory, active_set.pool).hold(rows)
+                self.refine(whole, self.error_bounds())
+            else:
+                active_set.matrix = self._cache.hold(rows)
         self._sample = sample
         active_set.unshrink(sample)
 
@@ -269,7 +270,7 @@ class Decomposition:
         # The round's set-up, and its closing product for the other active ones, must not dominate.
         closing = active_set.matrix.product_cost(len(members), len(active) - len(members))
         discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, cost)
+        due = max(self._until_unshrinking() / discount, costs.SHORTEST_ROUND, cost)
         limits = min(due, 2 * (costs.LONGEST_TASK + closing)), self._momentum.pause_at
         spent = self.smo.minimise(matrix, rows[members], variables, goal, *limits)
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))

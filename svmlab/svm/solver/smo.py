@@ -85,7 +85,7 @@ class SMO:
         self, matrix: KernelMatrix, rows: NDArray, variables: Variables, free: NDArray
     ) -> bool:
         """Take a Newton step on `free`, if the plain steps have by now cost more than it would."""
-        wait = max(NEWTON_PATIENCE * newton.cost(len(free)), costs.DECOMPOSITION_CALL)
+        wait = max(NEWTON_PATIENCE * newton.cost(len(free)), costs.SHORTEST_ROUND)
         if self._since_newton < wait or self.is_spent:
             return False
         with thread_pool():  # On more threads, BLAS might round otherwise.
