@@ -126,6 +126,7 @@ class Decomposition:
         """Move to `beta`, with every gradient computed afresh."""
         self.active_set.all.beta[:] = beta
         self.correct(self.active_set.matrix, np.full(len(beta), UNBOUNDED))
+        self._renew_objective()  # Of β = 0 too, which `correct` takes to be accurate.
 
     def _renew_objective(self) -> None:
         """Only while every support vector is active. From then on, the steps' gains are added."""
