@@ -32,7 +32,7 @@ from svmlab.svm.solver.solve import solve
 from svmlab.svm.solver.warm_start import warm_start
 
 PROBES = 3
-PROBE_ROWS, PROBE_STEPS = 2000, 20
+MANY_ROWS, NARROW, SAMPLE_ROWS, FEW_STEPS = 50_000, 20, 2000, 20  # For `_lie_far_apart`.
 MOST_SHARED_ROWS = 12_000  # Past this, shrinking skips so many entries that sharing does not pay.
 
 
@@ -128,18 +128,20 @@ def _fit(
 
 
 def _lie_far_apart(params: Params, X: Features, subproblems: Subproblems) -> bool:
-    """Whether a few SMO steps separate a sample of two large classes. Then they beat the passes
-    that the solvers in w make over every row."""
-    step = X.shape[0] // PROBE_ROWS
-    if subproblems.classes != 2 or step < 25 or sp.issparse(X) or X.shape[1] > PROBE_STEPS:
+    """Whether a few SMO steps on a sample separate two large classes, with room to spare.
+
+    Then a few more settle the whole, and beat the passes that the solvers in w make over it.
+    """
+    count, width = X.shape
+    if subproblems.classes != 2 or count < MANY_ROWS or sp.issparse(X) or width > NARROW:
         return False
-    targets, weights = subproblems.targets[::step], subproblems.weights[::step]
-    if np.bincount(targets, weights > 0, 2).min() < PROBE_ROWS / 20:
+    step, labels = count // SAMPLE_ROWS, subproblems.targets
+    sample = Subproblems(labels[::step], subproblems.weights[::step], 2)
+    if not len(sample.solvable):
         return False
-    brief = replace(params, max_iter=PROBE_STEPS)
-    return (
-        _fit(brief, X[::step], Subproblems(targets, weights, 2), None, None).status == "converged"
-    )
+    found = _fit(replace(params, max_iter=FEW_STEPS), X[::step], sample, None, None)
+    margins = found.decision.values(X)[0] * (1.0 - 2 * labels)
+    return bool(found.status == "converged" and margins.min() > 0.5)
 
 
 def _are_hard(

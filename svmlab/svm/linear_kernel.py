@@ -25,7 +25,7 @@ from svmlab.svm.runtime.threads import ThreadPool, thread_pool
 from svmlab.svm.solver.precision import SAFETY
 
 FEWEST_ROWS, FEWEST_PAIR_ROWS = 500, 2000  # SMO settles smaller subproblems sooner.
-HARD_FOR_SMO = 1000
+HARD_FOR_SMO = 1000  # Of C·‖x‖².
 MOST_ITERATIONS = 2000
 REFINEMENTS = (0.9, 0.1, 1e-3, 1e-5)  # Shares of tol to aim at in turn, until the check passes.
 SAMPLE_ROWS = 256

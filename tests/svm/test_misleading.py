@@ -217,3 +217,12 @@ def test_a_ranking_metric_gets_decision_values(scoring):
     grid = cross_validate_grid(SVC(tol=1e-6), X, y, C=[1], gamma=[0.05], scoring=scoring)
     expected = cross_val_score(sklearn.svm.SVC(gamma=0.05, tol=1e-6), X, y, scoring="roc_auc")
     np.testing.assert_allclose(grid.scores.ravel(), expected, atol=2e-3)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_stopped_fit_that_goes_back_to_a_constant_has_the_constants_objective():
+    rng = np.random.default_rng(0)
+    model = SVR(C=1000, gamma=0.02, max_iter=50).fit(
+        rng.normal(size=(300, 5)), rng.normal(size=300)
+    )
+    assert (len(model.support_), model.dual_objective_) == (0, 0)

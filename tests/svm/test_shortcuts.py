@@ -168,3 +168,9 @@ def test_a_linear_kernel_on_far_classes_takes_a_few_smo_steps(monkeypatch):
     X, y = make_blobs(60_000, 5, centers=2, random_state=4)
     monkeypatch.setattr(linear_kernel, "fit_in_w", None)
     assert svm.SVC(kernel="linear").fit(X, y).score(X, y) == 1
+
+
+def test_wrong_labels_outside_the_sample_keep_far_classes_from_smo():
+    X, y = make_blobs(60_000, 5, centers=2, random_state=4)
+    y[1::3000] ^= 1
+    assert svm.SVC(kernel="linear").fit(100 * X, y).n_iter_[0] < 2000

@@ -25,10 +25,8 @@ from svmlab.svm.runtime.threads import spans
 LONGEST, LARGEST = 46_340, 32_766  # Of ‖q‖, and of an entry before it is rounded.
 # A rounding's standard deviation is at most half a step, and a step about ‖x‖ / LARGEST or less.
 DEVIATION = 0.5 / LARGEST
-# By Hoeffding's inequality, the chance of an error of more deviations than this is below 1e-13.
-CONFIDENCE = 8
+CONFIDENCE = 8  # Deviations. By Hoeffding's inequality, an error all but never exceeds so many.
 WORTHWHILE = 0.7  # Of float32's cost.
-DITHER_ROWS = 4099  # Rows share one table of random numbers, each from a place of its own.
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ def sum_bounds(terms: NDArray, squared_norm: NDArray) -> NDArray:
     """How far Σ β K(z, x) may be off, in units of s(x), from ‖βs‖₂ and a bound on ‖w‖² = βᵀKβ.
 
     The errors from rounding each z are independent, and add up as ‖βs‖₂. Rounding x moves the sum
-    along its slope, which is at most ‖w‖ · s(x) / ‖x‖ for a semidefinite kernel.
+    along its slope, which for a semidefinite kernel is at most about ‖w‖ · s(x) / ‖x‖.
     """
     return CONFIDENCE * DEVIATION * np.sqrt(terms**2 + squared_norm)
 
@@ -75,12 +73,13 @@ def _round(rows: Rows) -> Operand:
     count, width = rows.count, rows.width
     points, scaling = np.zeros((count, width + width % 2), np.int16), np.empty((count, 2), SINGLE)
     origin = np.zeros(width) if rows.layout.origin is None else rows.layout.origin
-    dither = np.random.default_rng(0).random(width + DITHER_ROWS)
+    random = np.random.SFC64(0)
     # Rounding lengthens a row by less than √width.
     finest = np.sqrt(rows.lengths) / (LONGEST - np.sqrt(width))
     for part in spans(count, CHUNK // width + 1):
         X = np.require(rows.X[part], requirements=["C", "W"])
-        _round_rows(X, origin, finest[part], dither, part.start, points[part], scaling[part])
+        dither = random.random_raw((len(X), width // 4 + 1)).view(np.uint16)
+        _round_rows(X, origin, finest[part], dither, points[part], scaling[part])
     scaling[:, 0] *= np.sqrt(rows.stretch)
     scaling[:, 1] *= -rows.distances
     return Operand(points.view(np.int32), np.zeros(count, np.int32), np.empty(0, np.intp), scaling)
@@ -92,13 +91,13 @@ def _round_rows(
     origin: NDArray,
     finest: NDArray,
     dither: NDArray,
-    first: int,
     points: NDArray,
     scaling: NDArray,
 ) -> None:
     for row in range(len(X)):
-        own = dither[(first + row) % DITHER_ROWS :]
-        scaling[row, 0], scaling[row, 1] = _round_row(X[row], origin, finest[row], own, points[row])
+        scaling[row, 0], scaling[row, 1] = _round_row(
+            X[row], origin, finest[row], dither[row], points[row]
+        )
 
 
 @jit_reordering
@@ -112,7 +111,7 @@ def _round_row(
     step = max(finest, bits(largest) / LARGEST, 1e-30)
     per_step = 1 / step
     for k in range(len(x)):
-        q = np.floor((x[k] - origin[k]) * per_step + dither[k])
+        q = np.floor((x[k] - origin[k]) * per_step + (dither[k] + 0.5) / 2**16)
         point[k] = np.int32(q)
         squares += q * q
     return step, squares * step * step

@@ -74,7 +74,10 @@ class RowSource(NamedTuple):
 
 @jit_inner_lean
 def pack(source: RowSource, rows: NDArray) -> None:
-    """Before `fetch_row` on other `rows`. Dense ones get a SIMD lane each, in panels."""
+    """Before `fetch_row` on other `rows`. Dense ones get a SIMD lane each, in panels.
+
+    The source must have been given room for them, since no bounds are checked.
+    """
     width, panels, last = np.uint64(source.width), source.panels, len(rows) - 1
     for k in range(0, -(-len(rows) // LANES) * LANES if len(panels) else 0, 4):
         at = np.uint64(k // LANES * LANES * source.width + k % LANES)

@@ -192,7 +192,7 @@ class DecisionFunction:
             rounding_scales(low.kernel, low.targets),
             self._term_norms,
         )
-        # A classifier's dual, Σ|β| − ½‖w‖², is never below the 0 that it starts from.
+        # At a classifier's optimum ‖w‖² ≤ Σ|β|. On the way from β = 0, it is under twice that.
         errors = rounded.sum_bounds(terms, 2 * total)
         if errors.mean() * scales.mean() < NARROW and (coarse := low.coarsened()):
             low = coarse

@@ -26,7 +26,7 @@ LOOSELY = 0.1
 BEYOND = 0.5
 STALL_ROUNDS = 30
 CORRECTABLE = 30  # Times tol: the largest typical error that a correction or two can mend.
-OBJECTIVE_ERROR = 1e-5  # A relative bound, and some ten times the error to expect.
+OBJECTIVE_ERROR = 0.01  # Times tol: a relative bound, and some ten times the error to expect.
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
@@ -109,10 +109,11 @@ class Decomposition:
         active_set, beta = self.active_set, self.active_set.all.beta
         active_set.distrust(reference, errors)
         self._momentum = Momentum()
-        doubtful = active_set.doubtful() & self._sample
+        wanted = active_set.doubtful() & self._sample | kkt.free_mask(active_set.all)
         with np.errstate(over="ignore"):
-            is_accurate = np.linalg.norm(beta * errors) < OBJECTIVE_ERROR * abs(self._objective)
-        active_set.unshrink(doubtful if is_accurate else doubtful | (beta != 0))
+            error = np.linalg.norm(beta * errors)
+        is_accurate = error < OBJECTIVE_ERROR * self.limits.tol * abs(self._objective)
+        active_set.unshrink(wanted if is_accurate else wanted | (beta != 0))
         if not is_accurate:
             self._renew_objective()
 

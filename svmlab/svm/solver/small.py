@@ -19,7 +19,7 @@ SMALL = 400  # Rows. Up to here a whole float64 matrix costs less than managing 
 SMALL_IF_STORED = 2500  # Variables, when the matrix is there already.
 # With a hard margin, the objective may fall short by as large a share as the violation.
 FINE_AIM = 0.1
-MOST_ENTRIES = 2**23
+MOST_ENTRIES, MOST_PACKED = 2**23, 2**22  # Of kernel rows, and of the data in panels.
 
 
 def is_small(qp: QP, matrix: KernelMatrix) -> NDArray:
@@ -45,7 +45,8 @@ def solve_small(solution: Solution, matrices: Precisions, limits: Limits) -> Non
     allowances = pending * np.where(small, costs.WHOLE_CALL + whole, large)
     strides = -(-sizes // LANES) * LANES
     room = min(MOST_ENTRIES, limits.memory / 8) / strides
-    room[strides * source.packed_width > MOST_ENTRIES // 2] = 0
+    # With no rows a subproblem is skipped, and so one that is too large to pack is never packed.
+    room[strides * source.packed_width > MOST_PACKED] = 0
     heights = np.minimum(np.minimum(allowances / row_cost, room), sizes).astype(np.int64)
     steps = np.minimum(
         allowances / costs.batched_step(sizes), certificates["max_steps"] - certificates["steps"]

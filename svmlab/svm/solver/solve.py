@@ -36,8 +36,9 @@ def solve(
         if limits.try_small:
             small.solve_small(solution, matrices, limits)
         for index in np.flatnonzero(solution.pending).tolist():
-            own = report and partial(report, index), known and known.part(qp.span(index))
-            _solve_large(solution.one(index), matrices, limits, pool, *own)
+            own_report = partial(report, index) if report else None
+            own_known = known.part(qp.span(index)) if known else None
+            _solve_large(solution.one(index), matrices, limits, pool, own_report, own_known)
         if qp.relative_to:
             rescaling.tighten(solution, limits.tol)
     if qp.relative_to == "margin":
