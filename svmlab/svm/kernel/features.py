@@ -19,9 +19,9 @@ def chunks(X: Features, row_size: int | None = None) -> list[Features]:
     return [X] if step >= count else [X[start : start + step] for start in range(0, count, step)]
 
 
-def far_origin(X: Features, ranges: float = 1.5) -> NDArray | None:
+def far_origin(X: Features, ranges: float = 1.5, least: float = 0) -> NDArray | None:
     """The median of each column that is far from zero, or None if none is. The others keep their
-    origin, so that zeros stay zeros."""
+    origin, so that zeros stay zeros. None too for a move under `least` times the rows' spread."""
     count, width = X.shape
     if sp.issparse(X):  # A column far from zero is stored in nearly every row, so in any few.
         columns = np.unique(X[:: max(1, count // 8)].indices)
@@ -31,8 +31,9 @@ def far_origin(X: Features, ranges: float = 1.5) -> NDArray | None:
     # Quartiles, since a missing value that was filled with 0 must not hide the offset.
     low, median, high = np.sort(sample, axis=0)[np.arange(1, 4) * len(sample) // 4]
     far = np.abs(median) > ranges * (high - low)
-    if not far.any():
-        return None
+    with np.errstate(over="ignore"):
+        if not far.any() or np.linalg.norm(median[far]) < least * np.linalg.norm(high - low):
+            return None
     origin = np.zeros(width)
     origin[columns[far]] = median[far]
     return origin

@@ -15,6 +15,7 @@ from svmlab.svm.runtime import costs
 
 SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 LARGEST_COPY = 2**22  # Entries. More are converted to float64 only as they are needed.
+WORTH_CENTRING = 0.5  # Of the spread. A shorter move saves no digit, and costs a copy.
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class RowLayout:
             sparse = sp.issparse(X)  # Compressing is not worth it for the few float64 entries.
         else:
             lattice = None
-        return cls(bool(sparse), far_origin(X) if distances else None, lattice)
+        return cls(
+            bool(sparse), far_origin(X, least=WORTH_CENTRING) if distances else None, lattice
+        )
 
 
 class Compressed(NamedTuple):
