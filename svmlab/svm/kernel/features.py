@@ -50,6 +50,16 @@ def shifted(X: Features, origin: NDArray | None) -> Features:
     return X - sp.csr_array(shift, shape=X.shape)
 
 
+def rows_in_double(X: Features, rows: NDArray) -> Features:
+    """X[rows] in float64, with no whole copy in float32 on the way."""
+    if sp.issparse(X) or X.dtype == np.float64:
+        return X[rows].astype(np.float64, copy=False)
+    taken, step = np.empty((len(rows), X.shape[1])), CHUNK // X.shape[1] + 1
+    for start in range(0, len(rows), step):
+        taken[start : start + step] = X[rows[start : start + step]]
+    return taken
+
+
 def canonical(X: Features) -> Features:
     """`X` with each sparse entry stored once. The caller's matrix is never changed."""
     if sp.issparse(X) and not X.has_canonical_format:

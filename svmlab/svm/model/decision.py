@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from svmlab.svm.kernel import rounded
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out, rounding_scales
-from svmlab.svm.kernel.features import FAR_FOR_LINEAR, Features, far_origin, shifted
+from svmlab.svm.kernel.features import FAR_FOR_LINEAR, Features, far_origin, rows_in_double, shifted
 from svmlab.svm.kernel.functions import Kernel
 from svmlab.svm.kernel.layout import Rows
 from svmlab.svm.kernel.matrix import KernelMatrix
@@ -66,7 +66,7 @@ class DecisionFunction:
         for batch, (own, values, ends) in solved:
             opponents = one_vs_one.opponents(batch.repeat(np.diff(ends)), labels[own], classes)
             coefficients[opponents, column_of[own]] = values
-        vectors = np.empty((0, 0)) if kernel is None else X[rows].astype(np.float64, copy=False)
+        vectors = np.empty((0, 0)) if kernel is None else rows_in_double(X, rows)
         counts = np.bincount(labels[rows], minlength=classes).astype(np.int32)
         intercepts = intercepts + subproblems.fixed_intercepts
         return cls(kernel, rows.astype(np.int32), vectors, counts, coefficients, intercepts)
@@ -106,7 +106,7 @@ class DecisionFunction:
 
     def moved(self, X: Features, origin: NDArray) -> "DecisionFunction":
         """A linear model of X − origin, as a model of X."""
-        moved = replace(self, vectors=X[self.support].astype(np.float64, copy=False))
+        moved = replace(self, vectors=rows_in_double(X, self.support))
         moved.intercepts = self.intercepts - moved.normals @ origin
         return moved
 
@@ -188,10 +188,8 @@ class DecisionFunction:
         low = self._matrix(X).in_low_precision() if pays and X.shape[0] > 16 else None
         if low is None:
             return one_vs_one.winners(self._exact(X, pool), classes)
-        scales, (total, worst_case, terms) = (
-            rounding_scales(low.kernel, low.targets),
-            self._term_norms,
-        )
+        scales = rounding_scales(low.kernel, low.targets)
+        total, worst_case, terms = self._term_norms
         # At a classifier's optimum ‖w‖² ≤ Σ|β|. On the way from β = 0, it is under twice that.
         errors = rounded.sum_bounds(terms, 2 * total)
         if errors.mean() * scales.mean() < NARROW and (coarse := low.coarsened()):

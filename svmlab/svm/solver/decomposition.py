@@ -93,11 +93,6 @@ class Decomposition:
         """Whether the gradients come from the coarse matrix alone."""
         return self.active_set.reference is self.matrices.coarse
 
-    @property
-    def is_correctable(self) -> bool:
-        """Whether a correction would leave so short a move that its own rounding is harmless."""
-        return precision.typical_error(self.active_set) < CORRECTABLE * self.tol
-
     def error_bounds(self) -> NDArray:
         if self.is_coarse:
             return precision.coarse_bounds(self.active_set, self._objective)
@@ -155,12 +150,13 @@ class Decomposition:
         lowest, futile_rounds = np.inf, 0
         while True:
             active_set.pool.check()
-            if self.is_coarse and not self.is_correctable and (low := self.matrices.low):
+            rounding = 0 if despite_rounding else precision.typical_error(active_set)
+            if self.is_coarse and rounding >= CORRECTABLE * self.tol and (low := self.matrices.low):
                 self.refine(low, self.error_bounds())
+                continue
             active = active_set.active
             variables = active_set.select(active)
             violation = kkt.violation(variables)
-            rounding = 0 if despite_rounding else precision.typical_error(active_set)
             goal = max(target, rounding, self._loose if self._samples else 0)
             if self._report:
                 self._report(self.smo.steps, self._objective, violation)

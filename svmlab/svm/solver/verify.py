@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 
 from svmlab.svm.problem import kkt
 from svmlab.svm.solver import precision
-from svmlab.svm.solver.decomposition import Decomposition
+from svmlab.svm.solver.decomposition import CORRECTABLE, Decomposition
 
 ALWAYS_REFINED = 1600  # With fewer variables, a float64 certificate is too cheap to skip.
 ROOM = 0.6  # The largest share of tol that is set aside for rounding.
@@ -37,8 +37,8 @@ def verify(decomposition: Decomposition) -> tuple[float, float]:
         if (worst := precision.worst_violation(active_set, errors)) <= decomposition.tol:
             violation = kkt.violation(active_set.all)
             return violation, max(worst - violation, 0.0)
-        is_hopeful = decomposition.is_correctable and not decomposition.smo.is_spent
-        if corrections == CORRECTIONS or not is_hopeful:
+        is_correctable = precision.typical_error(active_set) < CORRECTABLE * decomposition.tol
+        if corrections == CORRECTIONS or not is_correctable or decomposition.smo.is_spent:
             break
         decomposition.correct(exact, errors)
         decomposition.descend()
