@@ -154,8 +154,10 @@ def test_tile_of_rounded_rows_at_the_extremes(name, columns):
     assert_within_bound(coarse, X, rng.permutation(135))
     for height, width in [(1, 1), (5, 63), (7, 65)]:
         members, rows = np.arange(height), np.arange(width)
-        truth = coarse.kernel(X[members], X[rows])
-        np.testing.assert_allclose(coarse.block(members, rows, ThreadPool()), truth, atol=2e-4)
+        errors = coarse.block(members, rows, ThreadPool()) - coarse.kernel(X[members], X[rows])
+        assert (
+            np.abs(errors) <= 1e-4 * np.outer(coarse.scales[members], coarse.scales[rows])
+        ).all()
 
 
 @needs_integers
