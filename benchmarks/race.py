@@ -20,7 +20,7 @@ from svmlab.svm.runtime.clock import solver_clock
 ENGINES = {"intelex": "sklearnex.svm", "sklearn": "sklearn.svm", "one by one": "svmlab.svm"}
 OUR_CACHES, PEERS_CACHE = (200, 2000), 2000
 SLACK_SECONDS = 0.001
-REPEAT_SECONDS = 1
+REPEAT_SECONDS, REPEATS, LONG_REPEAT_SECONDS = 1, 3, 4
 LONG_WAIT = 30  # Seconds.
 SHORTFALL = 0.01
 
@@ -62,10 +62,13 @@ class Outcome:
 
 
 def best_time(work, lap=lambda: None):
-    """The best of as many runs as fit in a moment, and the last one's result."""
+    """The best of as many runs as fit in a second, or of three in four; and the last result."""
     lap()
     times = []
-    while sum(times) < REPEAT_SECONDS and len(times) < 200:
+    while (
+        sum(times) < (REPEAT_SECONDS if len(times) >= REPEATS else LONG_REPEAT_SECONDS)
+        and len(times) < 200
+    ):
         start = solver_clock()
         result = work()
         times.append(solver_clock() - start)

@@ -12,9 +12,11 @@ from svmlab.svm import linear_kernel
 from svmlab.svm.kernel.computed import ComputedMatrix, lay_out
 from svmlab.svm.kernel.features import Features, shifted
 from svmlab.svm.kernel.matrix import Precisions
+from svmlab.svm.kernel.pair_grams import PairGrams
 from svmlab.svm.kernel.stored import StoredMatrix
 from svmlab.svm.model.decision import DecisionFunction
 from svmlab.svm.params import Params
+from svmlab.svm.problem import one_vs_one
 from svmlab.svm.problem.qp import (
     CERTIFICATE,
     CONVERGED,
@@ -33,7 +35,6 @@ from svmlab.svm.solver.warm_start import warm_start
 
 PROBES = 3
 MANY_ROWS, NARROW, SAMPLE_ROWS, FEW_STEPS = 50_000, 20, 2000, 20  # For `_lie_far_apart`.
-MOST_SHARED_ROWS = 12_000  # Past this, shrinking skips so many entries that sharing does not pay.
 
 
 class FitResult(NamedTuple):
@@ -98,7 +99,11 @@ def _fit(
         if previous:
             last = previous.decision.coefficients_at(batch, qp, count)
             start = warm_start(qp, last, params.finite_C / previous.C)
-        solution = solve(qp, start, matrices, limits, inner, report)
+        own = matrices
+        if grams:
+            first, second = one_vs_one.pairs(subproblems.classes)
+            own = Precisions(matrices.exact, grams.of(first[batch.item()], second[batch.item()]))
+        solution = solve(qp, start, own, limits, inner, report)
         certificates[batch] = solution.certificates
         if progress:
             for place, figures in enumerate(
@@ -110,13 +115,18 @@ def _fit(
     is_tiny = count <= SMALL and subproblems.sizes.sum() <= 4 * count
     with thread_pool(matrices.exact.product_cost(count, count) if is_tiny else np.inf) as pool:
         hard = _are_hard(params, subproblems, matrices, pool)
-        batch_rows = 1 if hard else int(BATCH_ROWS / (1 + terms / 100)) + 1
-        batches = subproblems.batches(subproblems.solvable, pool.size, batch_rows)
-        if hard and isinstance(matrices.low, ComputedMatrix) and _should_share(params, subproblems):
-            order = np.argsort(subproblems.targets, kind="stable")
-            matrices = replace(matrices, low=matrices.low.stored(order, pool), coarse=None)
+        batch_rows, solvable = int(BATCH_ROWS / (1 + terms / 100)) + 1, subproblems.solvable
+        batches = (
+            list(solvable[:, None])
+            if hard
+            else subproblems.batches(solvable, pool.size, batch_rows)
+        )
+        grams, classes = None, subproblems.by_class() if hard else []
+        fits = hard and PairGrams.pays(classes, params.memory, pool.size)
+        if fits and isinstance(matrices.low, ComputedMatrix):
+            grams = PairGrams(matrices.low, classes, pool)
         # Many batches take a thread each; a few large subproblems share the threads in turn.
-        apart = len(batches) > 1 and len(subproblems) >= 2 * pool.size
+        apart = len(batches) > 1 and (bool(grams) or len(subproblems) >= 2 * pool.size)
         outer, inner = (pool, pool.serial()) if apart else (pool.serial(), pool)
         limits = replace(params.limits(outer.size), try_small=not hard)
         solved = outer.map(solve_batch, batches)
@@ -161,11 +171,3 @@ def _are_hard(
     return all(
         pool.map(is_hard, [(2 * k + 1) * len(solvable) // (2 * PROBES) for k in range(PROBES)])
     )
-
-
-def _should_share(params: Params, subproblems: Subproblems) -> bool:
-    """Where pairs would each compute most of their own matrix, one matrix serves them all."""
-    count, sizes = len(subproblems.targets), subproblems.sizes
-    large = sizes[sizes > SMALL].astype(float)
-    fits = count <= MOST_SHARED_ROWS and 4 * count**2 <= params.memory
-    return fits and len(large) > 3 and large @ large > 0.8 * count**2

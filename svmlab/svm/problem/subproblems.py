@@ -47,6 +47,10 @@ class Subproblems:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    def by_class(self) -> list[NDArray]:
+        """Each class's rows that have a weight."""
+        return np.split(self._rows, self._starts[1:])
+
     def batches(self, subproblems: NDArray, threads: int, rows: int) -> list[NDArray]:
         """The subproblems in even groups of up to about `rows`."""
         if len(subproblems) < 2:

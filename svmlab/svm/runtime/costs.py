@@ -17,7 +17,6 @@ COPIED_ENTRY = 1.0  # Moving one to another matrix. An entry that costs less is 
 # The Python around the decomposition of one subproblem, which the small solver may spend instead.
 # A small subproblem is one round, and a large one has many.
 WHOLE_CALL, DECOMPOSITION_CALL = 4e5, 2.5e6
-SHORTEST_ROUND = 1.2e6  # Of SMO steps, between two looks at shrinking, Newton and the best model.
 
 
 def dense_entry(words: float, itemsize: int) -> float:

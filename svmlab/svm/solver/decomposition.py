@@ -268,7 +268,7 @@ class Decomposition:
         # The round's set-up, and its closing product for the other active ones, must not dominate.
         closing = active_set.matrix.product_cost(len(members), len(active) - len(members))
         discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = max(self._until_unshrinking() / discount, costs.SHORTEST_ROUND, cost)
+        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, cost)
         limits = min(due, 2 * (costs.LONGEST_TASK + closing)), self._momentum.pause_at
         spent = self.smo.minimise(matrix, rows[members], variables, goal, *limits)
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))

@@ -67,7 +67,8 @@ class SMO:
             self.steps, self.moves = self.steps + steps, self.moves + len(moved)
             spent = costs.smo_round(len(rows), len(chosen), steps, len(moved))
             spent += matrix.product_cost(len(moved), len(rows))
-            cost, self._since_newton = cost + spent, self._since_newton + spent
+            cost += spent
+            self._since_newton += spent * (steps > 2 * len(moved))  # Or they are not crawling.
             # Steps that keep returning to the same variables need their neighbours as well.
             if steps > 1.5 * len(moved) and len(chosen) > 0.7 * self._size:
                 self._size = min(2 * self._size, LARGEST_SIZE)
@@ -85,7 +86,7 @@ class SMO:
         self, matrix: KernelMatrix, rows: NDArray, variables: Variables, free: NDArray
     ) -> bool:
         """Take a Newton step on `free`, if the plain steps have by now cost more than it would."""
-        wait = max(NEWTON_PATIENCE * newton.cost(len(free)), costs.SHORTEST_ROUND)
+        wait = max(NEWTON_PATIENCE * newton.cost(len(free)), costs.DECOMPOSITION_CALL)
         if self._since_newton < wait or self.is_spent:
             return False
         with thread_pool():  # On more threads, BLAS might round otherwise.
