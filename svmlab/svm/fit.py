@@ -78,7 +78,7 @@ def _fit(
             previous = FitResult(*found, params.finite_C)
             if previous.status == "converged":
                 return previous  # Otherwise SMO goes on from there.
-    kernel, count, terms = params.kernel_for(X), X.shape[0], 0.0
+    kernel, count, terms, low = params.kernel_for(X), X.shape[0], 0.0, None
     if kernel is None:
         values = np.require(X, requirements=["C", "W"])
         matrices = Precisions(StoredMatrix(values, np.arange(count), np.zeros(count)))
@@ -102,7 +102,8 @@ def _fit(
         own = matrices
         if grams:
             first, second = one_vs_one.pairs(subproblems.classes)
-            own = Precisions(matrices.exact, grams.of(first[batch.item()], second[batch.item()]))
+            pair = grams.of(first[batch.item()], second[batch.item()], inner)
+            own = Precisions(matrices.exact, pair)
         solution = solve(qp, start, own, limits, inner, report)
         certificates[batch] = solution.certificates
         if progress:
@@ -115,16 +116,12 @@ def _fit(
     is_tiny = count <= SMALL and subproblems.sizes.sum() <= 4 * count
     with thread_pool(matrices.exact.product_cost(count, count) if is_tiny else np.inf) as pool:
         hard = _are_hard(params, subproblems, matrices, pool)
-        batch_rows, solvable = int(BATCH_ROWS / (1 + terms / 100)) + 1, subproblems.solvable
-        batches = (
-            list(solvable[:, None])
-            if hard
-            else subproblems.batches(solvable, pool.size, batch_rows)
-        )
-        grams, classes = None, subproblems.by_class() if hard else []
-        fits = hard and PairGrams.pays(classes, params.memory, pool.size)
-        if fits and isinstance(matrices.low, ComputedMatrix):
-            grams = PairGrams(matrices.low, classes, pool)
+        if hard:
+            batches = list(subproblems.solvable[:, None])
+            grams = PairGrams.if_worthwhile(low, subproblems.by_class(), params.memory, pool)
+        else:
+            batch_rows = int(BATCH_ROWS / (1 + terms / 100)) + 1
+            batches, grams = subproblems.batches(subproblems.solvable, pool.size, batch_rows), None
         # Many batches take a thread each; a few large subproblems share the threads in turn.
         apart = len(batches) > 1 and (bool(grams) or len(subproblems) >= 2 * pool.size)
         outer, inner = (pool, pool.serial()) if apart else (pool.serial(), pool)
@@ -150,8 +147,9 @@ def _lie_far_apart(params: Params, X: Features, subproblems: Subproblems) -> boo
     if not len(sample.solvable):
         return False
     found = _fit(replace(params, max_iter=FEW_STEPS), X[::step], sample, None, None)
-    margins = found.decision.values(X)[0] * (1.0 - 2 * labels)
-    return bool(found.status == "converged" and margins.min() > 0.5)
+    if found.status != "converged":
+        return False
+    return bool((found.decision.values(X)[0] * (1.0 - 2 * labels)).min() > 0.5)
 
 
 def _are_hard(

@@ -121,12 +121,13 @@ def test_distances_too_large_for_int32_are_not_taken_in_it():
 
 
 @pytest.mark.parametrize("left, right", [(0, 1), (0, 40), (3, 30), (16, 24), (21, 40)])
-def test_tile_of_a_mirror(left, right):
+@pytest.mark.parametrize("only_between", [False, True])
+def test_tile_of_a_mirror(left, right, only_between):
     gram = np.random.default_rng(0).random((40, 43), np.float32)
-    expected = gram.copy()
+    expected, height = gram.copy(), left if only_between else right
     for row in range(left, right):
-        expected[row, :row] = gram[:row, row]
-    mirror(gram, left, right)
+        expected[row, : min(row, height)] = gram[: min(row, height), row]
+    mirror(gram, left, right, height)
     np.testing.assert_array_equal(gram, expected)
 
 

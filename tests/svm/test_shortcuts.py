@@ -174,3 +174,16 @@ def test_wrong_labels_outside_the_sample_keep_far_classes_from_smo():
     X, y = make_blobs(60_000, 5, centers=2, random_state=4)
     y[1::3000] ^= 1
     assert svm.SVC(kernel="linear").fit(100 * X, y).n_iter_[0] < 2000
+
+
+@pytest.mark.parametrize("kind", [svm.NuSVC, svm.OneClassSVM])
+def test_a_sample_shows_which_rows_get_the_alpha(kind, entries):
+    X, y = make_classification(12_000, 10, flip_y=0.05, random_state=0)
+    model = kind(nu=0.4).fit(X, y)
+    assert entries.total() < 1.6 * len(model.support_) * len(y)
+
+
+def test_free_variables_that_outgrow_the_cache_use_all_of_it(entries):
+    X, y = make_friedman1(3800, 200, noise=0.5, random_state=0)
+    svm.SVR(C=300, epsilon=0, gamma=0.06, cache_size=40).fit(X, y)  # It holds 3,238 rows.
+    assert entries.total() < 3.6 * len(y) ** 2

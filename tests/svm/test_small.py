@@ -19,9 +19,9 @@ def descents(monkeypatch):
     """The subproblems that the small solver left over."""
     left, finish = [], solve._solve_large
 
-    def counting(solution, *arguments):
-        left.append(solution)
-        finish(solution, *arguments)
+    def counting(*arguments):
+        left.append(arguments[-1])
+        finish(*arguments)
 
     monkeypatch.setattr(solve, "_solve_large", counting)
     return left

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmlab.svm.estimators import onnx, validation
 from svmlab.svm.fit import FitResult, fit
-from svmlab.svm.kernel.features import Features, canonical
+from svmlab.svm.kernel.features import Features, canonical, rows_in_double
 from svmlab.svm.model import io
 from svmlab.svm.model.decision import DecisionFunction
 from svmlab.svm.model.libsvm import LibsvmModel
@@ -118,7 +118,7 @@ class KernelMachine(Estimator):
         result = fit(params, rows, subproblems, previous, progress)
         self._calibrate(params, rows, subproblems, weights, result)
         if is_small_sparse:
-            vectors = X[result.decision.support].astype(np.float64)
+            vectors = rows_in_double(X, result.decision.support)
             result = result._replace(decision=replace(result.decision, vectors=vectors))
         self._last_fit = result._replace(matrices=None)
         self._adopt(result.decision, X.shape)

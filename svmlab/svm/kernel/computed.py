@@ -153,12 +153,12 @@ class ComputedMatrix:
             for part in spans(len(rows), 4096):
                 sums[part] = self.targets.X[rows[part]] @ normal
             return sums
-        self._cover(members, rows, Destination(weights, sums, np.empty((0, 0), self.dtype)), pool)
+        self.deliver(members, rows, Destination(weights, sums, np.empty((0, 0), self.dtype)), pool)
         return sums
 
     def block(self, members: NDArray, rows: NDArray, pool: ThreadPool) -> NDArray:
         block = np.empty((len(members), len(rows)), self.dtype)
-        self._cover(members, rows, Destination.storing(block), pool)
+        self.deliver(members, rows, Destination.storing(block), pool)
         return block
 
     def diagonal(self, rows: NDArray) -> NDArray:
@@ -198,17 +198,19 @@ class ComputedMatrix:
                 members, rows[left:right], formula, Destination.storing(gram, left)
             )
             if mirror and left < height:
-                dense.mirror(gram, left, min(right, height))
+                dense.mirror(gram, left, min(right, height), height)
 
         fresh = len(rows) - known
         parts = pool.split(fresh, fresh * height * self.entry_cost, 128 if mirror else None)
         pool.map(fill, parts[::-1])  # The longest first, so that the threads end together.
 
-    def _cover(self, members: NDArray, rows: NDArray, to: Destination, pool: ThreadPool) -> None:
+    def deliver(self, members: NDArray, rows: NDArray, to: Destination, pool: ThreadPool) -> None:
+        """K[members, rows], in tasks that are short enough for Ctrl-C."""
         formula = KernelFormula.of(self.kernel)
 
         def compute(part: slice) -> None:
-            self.arithmetic.compute(members, rows[part], formula, to._replace(left=part.start))
+            own = to._replace(left=to.left + part.start)
+            self.arithmetic.compute(members, rows[part], formula, own)
 
         cost = len(members) * len(rows) * self.entry_cost
         pool.map(compute, pool.split(len(rows), cost, self.targets.rows_at_a_time(self.dtype)))

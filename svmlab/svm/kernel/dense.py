@@ -148,9 +148,10 @@ def _pack(targets: Operand, rows: NDArray, panel: NDArray) -> None:
                 panel[at] ^= np.uint32(0x80808080)
 
 
-def mirror(gram: NDArray, left: int, right: int) -> None:
-    """Copy columns left to right, above the diagonal, into the same rows below it."""
-    _mirror(gram, left, right, np.arange(right))
+def mirror(gram: NDArray, left: int, right: int, height: int) -> None:
+    """Copy columns left to right into the same rows: their first `height` entries, or as many as
+    are above the diagonal."""
+    _mirror(gram, left, right, np.arange(height))
 
 
 @jit_lean
@@ -161,5 +162,5 @@ def _mirror(gram: NDArray, left: int, right: int, rows: NDArray) -> None:
         for column in range(left, wide, side):
             tile.transpose(gram, rows[top:], column, gram, column * width + top, width)
     for row in range(left, right):
-        for column in range(tall if row < wide else 0, row):
+        for column in range(tall if row < wide else 0, min(row, len(rows))):
             gram[row, column] = gram[column, row]

@@ -6,6 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from svmlab.svm.runtime.threads import spans
+
 Features = Any  # A 2-D float array, or a CSR matrix with no duplicate entries.
 
 CHUNK = 2**17  # Entries converted at a time, so that temporaries stay in the processor's cache.
@@ -54,9 +56,9 @@ def rows_in_double(X: Features, rows: NDArray) -> Features:
     """X[rows] in float64, with no whole copy in float32 on the way."""
     if sp.issparse(X) or X.dtype == np.float64:
         return X[rows].astype(np.float64, copy=False)
-    taken, step = np.empty((len(rows), X.shape[1])), CHUNK // X.shape[1] + 1
-    for start in range(0, len(rows), step):
-        taken[start : start + step] = X[rows[start : start + step]]
+    taken = np.empty((len(rows), X.shape[1]))
+    for part in spans(len(rows), CHUNK // X.shape[1] + 1):
+        taken[part] = X[rows[part]]
     return taken
 
 

@@ -27,11 +27,11 @@ class WorkingSetGram:
         memory = memory if source.is_expensive else min(memory, IN_PROCESSOR)
         self.capacity = min(int(np.sqrt(memory / source.dtype.itemsize)), source.basis.count)
 
-    def holds(self, rows: NDArray) -> bool:
-        return self._slot_of[rows].min() >= 0
+    def holds(self, rows: NDArray) -> NDArray:
+        return self._slot_of[rows] >= 0
 
     def hold(self, rows: NDArray) -> StoredMatrix:
-        if not self.holds(rows):
+        if not self.holds(rows).all():
             self._rebuild(np.flatnonzero(np.bincount(rows)))
         return StoredMatrix(
             self._values, self._slot_of, self._source.scales, self._source.error_bound

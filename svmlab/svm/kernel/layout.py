@@ -133,10 +133,7 @@ class Rows:
     def _centred(self, X: NDArray, dtype: np.dtype) -> NDArray:
         if self.layout.origin is None:
             return np.require(X, dtype, ["C", "W"])
-        origin = self.layout.origin
-        if X.dtype == dtype and (origin == origin.astype(dtype)).all():
-            origin = origin.astype(dtype)  # The same result, without converting X twice.
-        return np.subtract(X, origin, out=np.empty(X.shape, dtype))
+        return np.subtract(X, self.layout.origin, out=np.empty(X.shape, dtype))
 
 
 def _sparse_lengths(X: sp.csr_array) -> NDArray:

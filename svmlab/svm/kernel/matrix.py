@@ -17,7 +17,8 @@ class GramCache(Protocol):
     def capacity(self) -> int:
         """The most rows that it can hold."""
 
-    def holds(self, rows: NDArray) -> bool: ...
+    def holds(self, rows: NDArray) -> NDArray:
+        """A mask of those that it has now."""
 
     def hold(self, rows: NDArray) -> "KernelMatrix":
         """A stored matrix that covers `rows`, and lasts until the next call."""

@@ -49,8 +49,8 @@ class StoredMatrix:
     def gram_cache(self, memory: float, pool: ThreadPool) -> Self:
         return self
 
-    def holds(self, rows: NDArray) -> bool:
-        return True
+    def holds(self, rows: NDArray) -> NDArray:
+        return np.ones(len(rows), bool)
 
     def hold(self, rows: NDArray) -> Self:
         return self

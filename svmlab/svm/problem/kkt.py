@@ -22,6 +22,9 @@ class Variables(NamedTuple):
     upper: NDArray
     group: NDArray
 
+    def take(self, members: NDArray) -> "Variables":
+        return Variables(*(array[members] for array in self))
+
 
 def free_mask(variables: Variables) -> NDArray:
     return (variables.beta > variables.lower) & (variables.beta < variables.upper)

@@ -32,6 +32,10 @@ CERTIFICATE = np.dtype(
 )
 
 
+class OverBudgetError(Exception):
+    """Σ|β| has passed a QP's `budget`."""
+
+
 class QP(NamedTuple):
     """Minimise ½ βᵀKβ + qᵀβ over lower ≤ β ≤ upper, keeping each group's sum as in `start`.
 
@@ -52,6 +56,11 @@ class QP(NamedTuple):
     copies: int = 1  # Variables to a row.
     scale: float = 1.0  # tol is multiplied by this, where the problem's values are far below 1.
     relative_to: Literal["margin", "offset"] | None = None  # See solver/rescaling.py.
+    budget: float = np.inf  # See solver/tube.py.
+
+    @property
+    def is_nu_regression(self) -> bool:
+        return self.copies == 2 and bool(self.group[-1])
 
     @property
     def sizes(self) -> NDArray:
@@ -68,6 +77,11 @@ class QP(NamedTuple):
     def by_row(self, beta: NDArray) -> NDArray:
         """Each row's coefficient."""
         return beta[::2] + beta[1::2] if self.copies == 2 else beta
+
+    def netted(self, beta: NDArray) -> NDArray:
+        """The same coefficients, with at most one of a row's α and α* above zero."""
+        net = self.by_row(beta).repeat(self.copies)
+        return net * (net * (self.lower + self.upper) > 0)
 
     def at(self, beta: NDArray) -> Variables:
         """The variables at `beta`, with a gradient that still lacks its term Kβ."""

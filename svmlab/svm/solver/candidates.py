@@ -7,25 +7,10 @@ from numpy.typing import NDArray
 
 from svmlab.svm.problem.kkt import Variables, extremes, free_mask, worst_violators
 
-FIRST_SAMPLE = 300
-GROWTH = 4
 NEAR = 0.1  # Of the violation: a variable this near the margin stays active.
 FEWEST_SHRUNK = 0.2  # A smaller share is not worth shrinking.
 FEWEST = 1200  # Candidates.
 HEADROOM = 1.5  # They grow to this multiple of the free variables.
-
-
-def growing_samples(count: int, copies: int) -> list[NDArray]:
-    """Masks of nested random samples, from every variable down to a few hundred.
-
-    The solution on one sample shows which rows of the next can be left shrunk.
-    """
-    turn = np.random.default_rng(0).random(count // copies).repeat(copies)
-    samples, share = [np.ones(count, bool)], 1 / GROWTH
-    while share * count >= copies * FIRST_SAMPLE:
-        samples.append(turn < share)
-        share /= GROWTH
-    return samples
 
 
 def clearances(variables: Variables) -> NDArray | None:
@@ -68,6 +53,7 @@ def choose(variables: Variables, clearances: NDArray | None, expected: int) -> N
     if free < size // 2 and clearances is not None:
         # The worst violators are often mislabelled, and alone they would drag the margin away.
         chosen[np.argpartition(np.abs(clearances), size // 2)[: size // 2]] = True
-    room = size - int(np.count_nonzero(chosen))
-    chosen[worst_violators(variables, *extremes(variables), room)] = True
+    others = np.flatnonzero(~chosen)
+    room = size - (len(chosen) - len(others))
+    chosen[others[worst_violators(variables.take(others), *extremes(variables), room)]] = True
     return np.flatnonzero(chosen)

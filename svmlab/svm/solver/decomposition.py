@@ -9,18 +9,19 @@ from numpy.typing import NDArray
 from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
 from svmlab.svm.problem import kkt
 from svmlab.svm.problem.kkt import Variables
-from svmlab.svm.problem.qp import CONVERGED, Solution
+from svmlab.svm.problem.qp import CONVERGED, OverBudgetError, Solution
 from svmlab.svm.runtime import costs
 from svmlab.svm.solver import candidates, precision, rescaling, working_set
 from svmlab.svm.solver.best import BestModel
 from svmlab.svm.solver.momentum import Momentum
+from svmlab.svm.solver.samples import GROWTH, Samples
 from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
 
 Reporter = Callable[[int, float, float], None]
 
 AIM = 0.9  # Of tol, leaving room for rounding.
-# A sample, or a part of the active variables, is solved to this share of its violation.
+# A part of the active variables is solved to this share of its violation.
 LOOSELY = 0.1
 # Or to this share of the goal, since the next part's steps will disturb it.
 BEYOND = 0.5
@@ -66,13 +67,8 @@ class Decomposition:
         self._expected = int(candidates.fewest(len(beta)))  # Or more, to judge by the last sample.
         self._since_unshrinking = 0.0
         self._patience, self._momentum = UNSHRINKING_PATIENCE, Momentum()
-        self._samples = [np.ones(len(beta), bool)]
-        if self._shrinking and not beta.any():
-            self._samples = candidates.growing_samples(len(beta), active_set.qp.copies)
-        self._sample = self._samples.pop()
-        active_set.unshrink(self._sample)
+        self._samples = Samples(active_set, self._shrinking)
         self._renew_objective()
-        self._loose = LOOSELY * float(np.ptp(active_set.qp.linear))
         self._best = BestModel(active_set.qp)
         self._cache = active_set.matrix.gram_cache(limits.memory, active_set.pool)
 
@@ -98,18 +94,21 @@ class Decomposition:
             return precision.coarse_bounds(self.active_set, self._objective)
         return precision.error_bounds(self.active_set, self.matrices.exact)
 
-    def correct(self, reference: KernelMatrix, errors: NDArray) -> None:
+    def correct(self, reference: KernelMatrix, errors: NDArray, *, renew: bool = False) -> None:
         """Iterative refinement. Every gradient is in doubt by up to `errors`, so compute on
-        `reference` those that might be a violator's. The steps keep their matrix and its cache."""
+        `reference` those that might be a violator's. The steps keep their matrix and its cache.
+
+        The objective is renewed if those errors could matter to it, or on request.
+        """
         active_set, beta = self.active_set, self.active_set.all.beta
         active_set.distrust(reference, errors)
         self._momentum = Momentum()
-        wanted = active_set.doubtful() & self._sample | kkt.free_mask(active_set.all)
         with np.errstate(over="ignore"):
             error = np.linalg.norm(beta * errors)
-        is_accurate = error < OBJECTIVE_ERROR * self.limits.tol * abs(self._objective)
-        active_set.unshrink(wanted if is_accurate else wanted | (beta != 0))
-        if not is_accurate:
+        renew |= not error < OBJECTIVE_ERROR * self.limits.tol * abs(self._objective)
+        support = beta != 0 if renew else kkt.free_mask(active_set.all)
+        active_set.unshrink((active_set.doubtful() | support) & self._samples.current)
+        if renew:
             self._renew_objective()
 
     def refine(self, matrix: KernelMatrix, errors: NDArray) -> None:
@@ -121,8 +120,7 @@ class Decomposition:
     def restart(self, beta: NDArray) -> None:
         """Move to `beta`, with every gradient computed afresh."""
         self.active_set.all.beta[:] = beta
-        self.correct(self.active_set.matrix, np.full(len(beta), UNBOUNDED))
-        self._renew_objective()  # Of β = 0 too, which `correct` takes to be accurate.
+        self.correct(self.active_set.matrix, np.full(len(beta), UNBOUNDED), renew=True)
 
     def _renew_objective(self) -> None:
         """Only while every support vector is active. From then on, the steps' gains are added."""
@@ -150,6 +148,7 @@ class Decomposition:
         lowest, futile_rounds = np.inf, 0
         while True:
             active_set.pool.check()
+            self._check_budget()
             rounding = 0 if despite_rounding else precision.typical_error(active_set)
             if self.is_coarse and rounding >= CORRECTABLE * self.tol and (low := self.matrices.low):
                 self.refine(low, self.error_bounds())
@@ -157,11 +156,11 @@ class Decomposition:
             active = active_set.active
             variables = active_set.select(active)
             violation = kkt.violation(variables)
-            goal = max(target, rounding, self._loose if self._samples else 0)
+            goal = max(target, rounding, self._samples.goal)
             if self._report:
                 self._report(self.smo.steps, self._objective, violation)
             finished = violation <= goal or self.smo.is_spent or futile_rounds > STALL_ROUNDS
-            sampling = bool(self._samples)
+            sampling = self._samples.remaining > 0
             if self._unshrink(finished, violation):
                 lowest, futile_rounds = np.inf, 0 if sampling else futile_rounds
                 if not sampling:
@@ -193,20 +192,29 @@ class Decomposition:
         if (beta := self._best.better_than(self.active_set.all, self._objective)) is not None:
             self.restart(beta)
 
+    def _check_budget(self) -> None:
+        """A sample gets its share."""
+        qp, beta = self.active_set.qp, self.active_set.all.beta
+        if qp.budget == np.inf:
+            return
+        if np.abs(qp.by_row(beta)).sum() > qp.budget * self._samples.current.mean():
+            self.certify()
+            raise OverBudgetError
+
     def _keep_if_best(self) -> None:
         if self.smo.steps:
             self._best.offer(self.active_set.all, self._objective)
 
     def _unshrink(self, finished: bool, violation: float) -> bool:
         """Take in the next sample, or the shrunk variables that may be violators, if any."""
-        active_set, beta = self.active_set, self.active_set.all.beta
+        active_set = self.active_set
         if not active_set.shrunk:
             return False
-        if not finished and self._until_unshrinking() > 0:
+        if not finished and self._until_full_check() > 0:
             return False
         self._since_unshrinking = 0
-        if self._samples:
-            self._grow(self._samples.pop(), int(np.count_nonzero(beta)))
+        if self._samples.remaining:
+            self._grow()
             return True
         doubtful = active_set.doubtful()
         active_set.unshrink(doubtful)
@@ -216,10 +224,11 @@ class Decomposition:
         )
         return bool(doubtful.any())
 
-    def _until_unshrinking(self) -> float:
-        """What the steps may still cost. Each time that it finds nothing, the wait is longer."""
+    def _until_full_check(self) -> float:
+        """What the steps may still cost before every variable is checked. Each time that this
+        finds nothing, the wait is longer."""
         active_set = self.active_set
-        if self._samples:
+        if self._samples.remaining:
             return np.inf
         if not active_set.shrunk:  # Then rounds double in length, and each may offer a best model.
             return self._since_unshrinking
@@ -228,21 +237,20 @@ class Decomposition:
         cost = active_set.matrix.product_cost(support, shrunk) + costs.DECOMPOSITION_CALL
         return self._patience * cost - self._since_unshrinking
 
-    def _grow(self, sample: NDArray, support: int) -> None:
+    def _grow(self) -> None:
         """Go on to a larger sample, with what the last one's solution foretells."""
         active_set, qp, capacity = self.active_set, self.active_set.qp, self._cache.capacity
         free = int(np.count_nonzero(kkt.free_mask(active_set.all)))
-        self._expected = max(self._expected, min(candidates.GROWTH * free, capacity))
-        rows = qp.rows[:: qp.copies]
-        is_crowded = candidates.GROWTH * support > CROWDED * len(rows)
-        if not self._samples and is_crowded and self._is_expensive and len(rows) <= capacity:
+        self._expected = max(self._expected, min(GROWTH * free, capacity))
+        rows, is_last = qp.rows[:: qp.copies], self._samples.remaining == 1
+        is_crowded = GROWTH * np.count_nonzero(qp.by_row(active_set.all.beta)) > CROWDED * len(rows)
+        if is_last and is_crowded and self._is_expensive and len(rows) <= capacity:
             if self.is_coarse and (low := self.matrices.low):  # A correction would redo most of it.
                 whole = low.gram_cache(self.limits.memory, active_set.pool).hold(rows)
                 self.refine(whole, self.error_bounds())
             else:
                 active_set.matrix = self._cache.hold(rows)
-        self._sample = sample
-        active_set.unshrink(sample)
+        self._objective += self._samples.grow()
 
     def _advance(
         self,
@@ -268,7 +276,7 @@ class Decomposition:
         # The round's set-up, and its closing product for the other active ones, must not dominate.
         closing = active_set.matrix.product_cost(len(members), len(active) - len(members))
         discount = 1 if matrix.is_stored else KERNEL_DISCOUNT
-        due = max(self._until_unshrinking() / discount, costs.DECOMPOSITION_CALL, cost)
+        due = max(self._until_full_check() / discount, costs.DECOMPOSITION_CALL, cost)
         limits = min(due, 2 * (costs.LONGEST_TASK + closing)), self._momentum.pause_at
         spent = self.smo.minimise(matrix, rows[members], variables, goal, *limits)
         moved = int(np.count_nonzero(variables.beta != active_set.all.beta[members]))
@@ -282,7 +290,7 @@ class Decomposition:
         """The variables to work on, the matrix to do it with, and what that cost."""
         active_set, cache, pool = self.active_set, self._cache, self.active_set.pool
         matrix, rows, members = active_set.matrix, active_set.qp.rows, active
-        if cache.holds(rows[active]):
+        if cache.holds(rows[active]).all():
             return active, cache.hold(rows[active]), 0.0
         if (chosen := candidates.choose(variables, clearances, self._expected)) is not None:
             members = active[chosen]
@@ -292,5 +300,6 @@ class Decomposition:
                 return members, matrix, 0.0  # Each working set computes its own values.
             own, size, diagonal = active_set.select(members), cache.capacity, matrix.diagonal(rows)
             kept = working_set.select(own, size, matrix, rows, diagonal, self._random, pool)
+            kept = working_set.fill_up(own, rows, kept, cache.holds(rows), size)
             members, rows = members[kept], rows[kept]
         return members, cache.hold(rows), matrix.product_cost(len(rows), len(rows) // 2)

@@ -2,8 +2,8 @@
 
 Each working set then undoes most of what the others did, and β creeps the same way sweep after
 sweep. So after each few sweeps it is carried further: β += m · (β − β before them). As in
-Nesterov's method, that turns κ sweeps into about √κ. A bound that is met on the way may spoil the
-objective, but only near that variable, and the next sweep mends it.
+Nesterov's method, that turns κ sweeps into about √κ. A bound that is met on the way spoils the
+objective. If that is by little, the next sweep mends it. Otherwise β stays where it was.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ FEWEST_FREE = 3000  # Two working sets.
 # m overshoots the minimum along the move, like SMO's own steps. Near 1 it keeps noise alive.
 OVERSHOOT, LEAST, MOST = 1.5, 0.2, 0.9
 FEWEST_SHARERS = 32
+MOST_LOSS = 0.2  # Of what the epoch gained.
 
 
 class Momentum:
@@ -43,6 +44,7 @@ class Momentum:
         if not len(earlier_beta):
             return 0.0
         move, change = self._beta - earlier_beta, self._gradient - earlier_gradient
+        epoch_gain = -np.nansum(move * (self._gradient - change / 2))
         m = min(OVERSHOOT * _line_minimum(active_set.all, move, change), MOST)
         self._is_on = m >= LEAST
         if not self._is_on or (target := _feasible(active_set.all, m * move)) is None:
@@ -54,8 +56,10 @@ class Momentum:
         change[is_known] += active_set.product(target - (self._beta + m * move), active[is_known])
         change[~is_known] = active_set.product(target - self._beta, active[~is_known])
         variables = active_set.select(active)
+        loss = (target[active] - variables.beta) @ (variables.gradient + change / 2)
+        self._is_on = loss <= MOST_LOSS * epoch_gain
         moved = variables._replace(beta=target[active], gradient=variables.gradient + change)
-        return active_set.record(active, moved)
+        return active_set.record(active, moved) if self._is_on else 0.0
 
 
 def _line_minimum(variables: Variables, move: NDArray, change: NDArray) -> float:

@@ -23,7 +23,7 @@ def polish(
     """Minimise over some `free` variables, in place. Those that meet a bound stay there."""
     if len(free) < 3:
         return
-    local = Variables(*(array[free] for array in variables))
+    local = variables.take(free)
     hessian = matrix.block(rows[free], rows[free], pool).astype(np.float64)
     root = _inverse_root(hessian, max(1e-14, 2 * float(np.finfo(matrix.dtype).eps)))
     if root is None:

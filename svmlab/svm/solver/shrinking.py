@@ -84,7 +84,7 @@ class ActiveSet:
         return np.flatnonzero(self.is_active)
 
     def select(self, members: NDArray) -> Variables:
-        return Variables(*(array[members] for array in self.all))
+        return self.all.take(members)
 
     def record(self, members: NDArray, moved: Variables) -> float:
         """Take in new values for some active variables. Returns how far the objective fell."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from svmlab.svm.kernel.matrix import KernelMatrix, Precisions
 from svmlab.svm.problem.qp import CONVERGED, MAX_ITER, QP, STALLED, Solution
 from svmlab.svm.runtime.threads import ThreadPool
-from svmlab.svm.solver import precision, rescaling, small
+from svmlab.svm.solver import precision, rescaling, small, tube
 from svmlab.svm.solver.decomposition import AIM, CORRECTABLE, Decomposition, Limits, Reporter
 from svmlab.svm.solver.shrinking import ActiveSet, Known
 from svmlab.svm.solver.verify import ALWAYS_REFINED, correct_coarse, verify
@@ -38,7 +38,11 @@ def solve(
         for index in np.flatnonzero(solution.pending).tolist():
             own_report = partial(report, index) if report else None
             own_known = known.part(qp.span(index)) if known else None
-            _solve_large(solution.one(index), matrices, limits, pool, own_report, own_known)
+            solve_large = partial(_solve_large, matrices, limits, pool, own_report, own_known)
+            if qp.is_nu_regression:
+                tube.solve_nu_regression(solution.one(index), solve_large)
+            else:
+                solve_large(solution.one(index))
         if qp.relative_to:
             rescaling.tighten(solution, limits.tol)
     if qp.relative_to == "margin":
@@ -49,12 +53,12 @@ def solve(
 
 
 def _solve_large(
-    solution: Solution,
     matrices: Precisions,
     limits: Limits,
     pool: ThreadPool,
     report: Reporter | None,
     known: Known | None,
+    solution: Solution,
 ) -> None:
     qp, beta, (certificate,) = solution
     exact, first = matrices.exact, _first_matrix(solution, matrices)

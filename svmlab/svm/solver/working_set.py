@@ -36,9 +36,7 @@ def select(
     if len(free) <= (RANDOM + NEIGHBOURS) * size:
         chosen[free] = True
     else:
-        gradient, group = variables.gradient[free], variables.group[free]
-        levels = np.bincount(group, gradient) / np.maximum(np.bincount(group), 1)
-        worst = free[np.abs(gradient - levels[group]).argmax()]
+        worst = free[_deviations(variables.gradient[free], variables.group[free]).argmax()]
         # ‖φ(x) − φ(z)‖², less the constant K(x, x).
         distances = diagonal[free] - 2 * matrix.block(rows[[worst]], rows[free], pool)[0]
         count = int(NEIGHBOURS * size)
@@ -46,3 +44,21 @@ def select(
         chosen[free[random.integers(len(free), size=int(RANDOM * size))]] = True
     chosen[worst_violators(variables, top, bottom, size - int(np.count_nonzero(chosen)))] = True
     return chosen.nonzero()[0]
+
+
+def fill_up(
+    variables: Variables, rows: NDArray, chosen: NDArray, is_cached: NDArray, size: int
+) -> NDArray:
+    """A mask of the variables on `size` rows: the `chosen` ones', and then those that cost no new
+    kernel values, the furthest from the margin first."""
+    priority = is_cached.astype(int)
+    priority[chosen] = 2
+    order = rows[np.lexsort((_deviations(variables.gradient, variables.group), priority))[::-1]]
+    firsts = np.sort(np.unique(order, return_index=True)[1])
+    return np.isin(rows, order[firsts[:size]])
+
+
+def _deviations(gradient: NDArray, group: NDArray) -> NDArray:
+    """From the mean of each one's group."""
+    levels = np.bincount(group, gradient) / np.maximum(np.bincount(group), 1)
+    return np.abs(gradient - levels[group])
