@@ -12,7 +12,7 @@ LONGEST_TASK = 5e7  # Ctrl-C waits for the tasks in hand.
 
 STORED_ENTRY = 0.3  # Streaming an entry of a stored matrix from memory into a sum.
 PICKED_ENTRY = 1.5  # Picking one out of it.
-COPIED_ENTRY = 1.0  # Moving one to another matrix. An entry that costs less is computed again.
+COPIED_ENTRY = 0.75  # Moving one to another matrix. An entry that costs less is computed again.
 
 # The Python around the decomposition of one subproblem, which the small solver may spend instead.
 # A small subproblem is one round, and a large one has many.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from svmlab.svm.kernel.matrix import KernelMatrix
 from svmlab.svm.problem.qp import CONVERGED, PENDING, QP, STALLED, Solution
 
-SMALLEST_UNIT = 1e-6
+SMALLEST_UNIT = 1e-6  # One below this counts as none.
 # A unit below this may be none at all. Finding out gets a limited number of steps.
 DOUBTFUL_UNIT = 1e-3
 PATIENCE, PATIENCE_A_VARIABLE = 200_000, 40
@@ -34,10 +34,10 @@ def tighten(solution: Solution, tol: float) -> None:
     """Reopen the subproblems whose violation is too large for their unit."""
     qp, _, found = solution
     units, violations = _units(solution), found["violation"]
-    needed = tol * np.maximum(units, SMALLEST_UNIT * qp.scale)
-    coarse = (violations > needed) & (found["status"] == CONVERGED)
+    needed, exists = tol * units, np.maximum(units, violations) > SMALLEST_UNIT * qp.scale
+    coarse = (violations > needed) & exists & (found["status"] == CONVERGED)
     doubtful = coarse & (units < DOUBTFUL_UNIT * qp.scale)
-    limits = 2 * found["steps"] + PATIENCE + PATIENCE_A_VARIABLE * qp.sizes
+    limits = found["steps"] + PATIENCE + PATIENCE_A_VARIABLE * qp.sizes
     found["max_steps"][doubtful] = np.minimum(found["max_steps"], limits)[doubtful]
     aims = np.maximum(0.8 * needed, np.where(units < 3 * violations, violations / STAGE, 0))
     found["tol"][coarse], found["status"][coarse] = aims[coarse], PENDING
