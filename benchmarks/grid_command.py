@@ -5,7 +5,6 @@ The script reads the same file and searches the same cells on the same folds.
 
 import csv
 import json
-import os
 import sys
 from importlib.util import find_spec
 from itertools import islice
@@ -15,8 +14,10 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.table import Table
 
+from benchmarks.inputs import real_file
 from benchmarks.processes import best_of, time_python
 from svmlab.data.files import DataFile
+from svmlab.errors import DataUnavailableError
 
 FLOOR = 5.0
 SCORE_SLACK = 0.002
@@ -67,15 +68,16 @@ def _race(path: Path) -> tuple[list[str], bool]:
 
 
 def main() -> bool:
-    folder = Path(os.environ.get("SVMLAB_DATA", ""), "real")
-    if missing := [name for name in ROWS if not (folder / name).is_file()]:
-        Console().print(f"Skipped: SVMLAB_DATA/real lacks {', '.join(missing)} (LIBSVM Data).")
+    try:
+        files = {name: real_file(name) for name in ROWS}
+    except DataUnavailableError as error:
+        Console().print(f"Skipped: {error}.")
         return True
     columns = "data", "svmlab", "faster peer", "ratio", "best score", "held"
     table = Table(*columns, title=f"svmlab grid against GridSearchCV(n_jobs=2); floor {FLOOR:g}x")
     all_held = True
     for name, n_rows in ROWS.items():
-        with TemporaryDirectory() as scratch, (folder / name).open("rb") as source:
+        with TemporaryDirectory() as scratch, files[name].open("rb") as source:
             path = Path(scratch, name)
             path.write_bytes(b"".join(islice(source, n_rows)))
             row, held = _race(path)

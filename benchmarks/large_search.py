@@ -9,25 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from sklearn.datasets import make_classification
 
-from benchmarks.processes import time_python
+from benchmarks.processes import printing_peak, time_python
 
 MOST_SECONDS, MOST_GB, MOST_POINTS = 600, 2.0, 0.3
-# Runs the command line, and then prints the most memory that the process held, in bytes.
-MEASURED = """
-import atexit, sys, psutil
-from svmlab.cli import main
-
-@atexit.register
-def report():
-    if sys.platform == "win32":
-        print(psutil.Process().memory_info().peak_wset)
-    else:
-        import resource
-        unit = 1 if sys.platform == "darwin" else 1024
-        print(unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-
-main()
-"""
+MEASURED = printing_peak("from svmlab.cli import main; main()")
 
 
 def _search(folder: Path, n_rows: int, *options: str) -> tuple[float, float, pd.DataFrame]:
@@ -39,7 +24,7 @@ def _search(folder: Path, n_rows: int, *options: str) -> tuple[float, float, pd.
     frame.to_csv(folder / "data.csv", index=False)
     seconds, output = time_python("-c", MEASURED, "grid", "data.csv", *options, folder=folder)
     cells = pd.read_csv(folder / "results/data-grid/grid.csv")
-    return seconds, int(output.split()[-1]) / 1e9, cells
+    return seconds, float(output.split()[-1]) * 2**20 / 1e9, cells
 
 
 def main() -> bool:

@@ -10,19 +10,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks import inputs
-from benchmarks.processes import time_python
+from benchmarks.processes import printing_peak, time_python
 
 RELEASE, FLOOR, MAX_MEGABYTES = "be1fe15", 1.5, 1500
-FIT = """
-import resource, sys, time, numpy as np
+FIT = printing_peak("""
+import sys, time, numpy as np
 from svmlab.svm import SVC
 X, y, X_test, y_test = np.load(sys.argv[1]).values()
 SVC().fit(X[:20_000], y[:20_000])
 start = time.perf_counter()
 model = SVC().fit(X, y)
-seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10), model.score(X_test, y_test))
-"""
+print(time.perf_counter() - start, model.score(X_test, y_test))
+""")
 
 
 def main() -> bool:
@@ -35,10 +34,10 @@ def main() -> bool:
             [float(word) for word in time_python("-c", FIT, str(data), folder=folder)[1].split()]
             for folder in (root, Path(scratch))
         )
-    for name, (seconds, megabytes, score) in (("svmlab", ours), ("1.0.0", released)):
+    for name, (seconds, score, megabytes) in (("svmlab", ours), ("1.0.0", released)):
         print(f"1,000,000 x 10, {name}: {seconds:.0f} s, {megabytes:.0f} MB, accuracy {score:.4f}")
     print(f"{released[0] / ours[0]:.1f}x (floor {FLOOR}x, in {MAX_MEGABYTES} MB)")
-    return released[0] >= FLOOR * ours[0] and ours[1] <= MAX_MEGABYTES
+    return released[0] >= FLOOR * ours[0] and ours[2] <= MAX_MEGABYTES
 
 
 if __name__ == "__main__":

@@ -23,6 +23,12 @@ def peak_megabytes() -> float:
     return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def printing_peak(script: str) -> str:
+    """`script`, made to print its `peak_megabytes` when it ends."""
+    peak = f"runpy.run_path({__file__!r})['peak_megabytes']"
+    return f"import atexit, runpy\npeak = {peak}\natexit.register(lambda: print(peak()))\n{script}"
+
+
 def stop_tree(pid: int) -> None:
     """End a process of ours, and the workers that it started."""
     with suppress(psutil.NoSuchProcess):

@@ -156,10 +156,10 @@ class Result:
         if best is None:
             return is_small
         fast = self.ratio >= floor or (floor <= 1 and ours.seconds <= best.seconds + SLACK_SECONDS)
-        right = (best.score is None or ours.score >= best.score - 0.003) and (
-            self.lead or 0
-        ) > -1e-4
-        return fast and right and is_small
+        # The sigmoid has many optima, and LIBSVM's own score moves with the order of the rows.
+        comparable = best.score is not None and self.case.settings.get("kernel") != "sigmoid"
+        scores_well = not comparable or ours.score >= best.score - 0.003
+        return fast and scores_well and (self.lead or 0) > -1e-4 and is_small
 
     def predictions(self):
         """The same result for `predict`, against the peers that finished their fit."""

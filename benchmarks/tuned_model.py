@@ -5,7 +5,6 @@ and save it.
 """
 
 import json
-import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,8 +13,9 @@ import pandas as pd
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.inputs import film_reviews
+from benchmarks.inputs import film_reviews, real_file
 from benchmarks.processes import best_of, time_python
+from svmlab.errors import DataUnavailableError
 
 SCORE_SLACK = 0.01  # Our folds keep copies together, and so differ a little from the script's.
 SCRIPT = """
@@ -72,16 +72,17 @@ def _race(path: Path, floor: float) -> tuple[list[str], bool]:
 
 
 def main() -> bool:
-    folder = Path(os.environ.get("SVMLAB_DATA", ""), "real")
-    if missing := [name for name in RACES if not (folder / name).is_file()]:
-        Console().print(f"Skipped: SVMLAB_DATA/real lacks {', '.join(missing)}.")
+    try:
+        files = {name: real_file(name) for name in RACES}
+    except DataUnavailableError as error:
+        Console().print(f"Skipped: {error}.")
         return True
     columns = "data", "svmlab", "scikit-learn", "ratio", "floor", "best accuracy", "held"
     table = Table(*columns, title="svmlab grid --model against GridSearchCV(n_jobs=2)")
     all_held = True
     for name, (read, floor) in RACES.items():
         with TemporaryDirectory() as scratch:
-            read(folder / name).to_csv(path := Path(scratch, "data.csv"), index=False)
+            read(files[name]).to_csv(path := Path(scratch, "data.csv"), index=False)
             row, held = _race(path, floor)
         table.add_row(name, *row)
         all_held &= held
