@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from svmlab import svm
 from svmlab.svm.problem import formulations
 from svmlab.svm.problem.subproblems import Batch
+from svmlab.svm.solver import decomposition
 from svmlab.svm.solver.warm_start import warm_start
 
 
@@ -63,3 +64,21 @@ def test_a_fit_that_stops_on_a_sample_is_feasible(kind, max_iter, judge):
 def test_the_first_samples_may_lack_a_class_or_any_alpha(kind, assert_optimal):
     X, y = make_classification(5000, 8, weights=[0.999], flip_y=0, random_state=0)
     assert_optimal(kind(nu=0.001, gamma=0.3).fit(X, y), X, y)
+
+
+def test_a_nu_svr_that_stops_on_a_sample_keeps_what_it_found():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 8))
+    y = np.sin(X[:, 0]) + X[:, 1] + 0.3 * rng.normal(size=4000)
+    with pytest.warns(ConvergenceWarning):
+        model = svm.NuSVR(nu=0.1, max_iter=100).fit(X, y)
+    assert model.score(X, y) > 0.7
+
+
+def test_a_crawl_with_no_tube_is_handed_over(monkeypatch, assert_optimal):
+    X, y = repeated_rows()
+    model = svm.NuSVR(C=5, nu=0.5, gamma=0.1)
+    steps = model.fit(X, y).n_iter_
+    monkeypatch.setattr(decomposition, "BUDGET_STEPS", 0.3)
+    assert_optimal(model.fit(X, y), X, y)
+    assert model.n_iter_ > steps

@@ -33,7 +33,10 @@ CERTIFICATE = np.dtype(
 
 
 class OverBudgetError(Exception):
-    """Σ|β| has passed a QP's `budget`."""
+    """Σ|β| has passed a QP's `budget`, or may. `is_start` says whether β is worth going on from."""
+
+    def __init__(self, *, is_start: bool) -> None:
+        self.is_start = is_start
 
 
 class QP(NamedTuple):

@@ -28,6 +28,7 @@ BEYOND = 0.5
 STALL_ROUNDS = 30
 CORRECTABLE = 30  # Times tol: the largest typical error that a correction or two can mend.
 OBJECTIVE_ERROR = 0.01  # Times tol: a relative bound, and some ten times the error to expect.
+BUDGET_STEPS = 100  # For each variable, in a QP with a budget.
 CROWDED = 0.45  # A share of support vectors above which one whole matrix is the least work.
 # Kernel values spent on the active variables are seldom wasted, even if a shrunk one is a violator.
 KERNEL_DISCOUNT = 0.3
@@ -193,13 +194,14 @@ class Decomposition:
             self.restart(beta)
 
     def _check_budget(self) -> None:
-        """A sample gets its share."""
+        """A sample gets its share. A crawl may be on its way to passing it."""
         qp, beta = self.active_set.qp, self.active_set.all.beta
         if qp.budget == np.inf:
             return
-        if np.abs(qp.by_row(beta)).sum() > qp.budget * self._samples.current.mean():
+        is_over = np.abs(qp.by_row(beta)).sum() > qp.budget * self._samples.current.mean()
+        if is_over or self.smo.steps > BUDGET_STEPS * len(beta):
             self.certify()
-            raise OverBudgetError
+            raise OverBudgetError(is_start=self.smo.is_spent or not self._samples.remaining)
 
     def _keep_if_best(self) -> None:
         if self.smo.steps:

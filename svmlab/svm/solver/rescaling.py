@@ -37,7 +37,7 @@ def tighten(solution: Solution, tol: float) -> None:
     needed, exists = tol * units, np.maximum(units, violations) > SMALLEST_UNIT * qp.scale
     coarse = (violations > needed) & exists & (found["status"] == CONVERGED)
     doubtful = coarse & (units < DOUBTFUL_UNIT * qp.scale)
-    limits = found["steps"] + PATIENCE + PATIENCE_A_VARIABLE * qp.sizes
+    limits = 2 * found["steps"] + PATIENCE + PATIENCE_A_VARIABLE * qp.sizes
     found["max_steps"][doubtful] = np.minimum(found["max_steps"], limits)[doubtful]
     aims = np.maximum(0.8 * needed, np.where(units < 3 * violations, violations / STAGE, 0))
     found["tol"][coarse], found["status"][coarse] = aims[coarse], PENDING

@@ -20,10 +20,9 @@ def solve_nu_regression(solution: Solution, solve: Callable[[Solution], None]) -
         svr = qp._replace(group=np.zeros_like(qp.group), start=np.zeros(len(net)), budget=budget)
         try:
             solve(Solution(svr, net, certificates))
-        except OverBudgetError:
-            # After only a sample, a cold start does better.
-            if (spent := np.abs(qp.netted(net)).sum()) > budget:
-                beta[:] = warm_start(qp, net, budget / spent)
+        except OverBudgetError as stop:
+            if stop.is_start:  # After only a sample, a cold start does better.
+                beta[:] = warm_start(qp, net, budget / max(np.abs(qp.netted(net)).sum(), budget))
         else:
             beta[:] = net
             return
