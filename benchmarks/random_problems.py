@@ -69,7 +69,8 @@ def draw(seed, number):
 def main() -> bool:
     given = [word.removeprefix("--seed=") for word in sys.argv if word.startswith("--seed=")]
     seed = int(given[0]) if given else secrets.randbelow(10**6)
-    results = race(f"Random problems, --seed={seed}", [draw(seed, k) for k in range(COUNT)])
+    print(title := f"Random problems, --seed={seed}", file=sys.stderr)
+    results = race(title, [draw(seed, k) for k in range(COUNT)])
     for result in results:
         if result.peer_fell_short:
             print(

@@ -19,10 +19,13 @@ MOST_ENTRIES = 4e6
 class PairGrams:
     """A class's own block serves all its pairs. The block between two serves only theirs."""
 
-    def __init__(self, source: ComputedMatrix, classes: list[NDArray], pool: ThreadPool) -> None:
-        """`classes` are each class's rows."""
+    def __init__(
+        self, source: ComputedMatrix, classes: list[NDArray], room: float, pool: ThreadPool
+    ) -> None:
+        """`classes` are each class's rows. As many keep their block as fit `room` entries."""
         self._source, self._classes, self._mine = source, classes, threading.local()
-        self._own = pool.map(lambda rows: source.gram(rows, pool.serial())[0], classes)
+        kept = np.searchsorted(np.cumsum([len(rows) ** 2 for rows in classes]), room, "right")
+        self._kept = pool.map(lambda rows: source.gram(rows, pool.serial())[0], classes[:kept])
         self._side = sum(sorted(map(len, classes))[-2:])
 
     @classmethod
@@ -31,10 +34,10 @@ class PairGrams:
     ) -> Self | None:
         sizes = np.sort([float(len(rows)) for rows in classes if len(rows)])
         between = (sizes.sum() ** 2 - sizes @ sizes) / (len(sizes) * (len(sizes) - 1))
-        entries = sizes @ sizes + pool.size * sizes[-2:].sum() ** 2
-        if source and between <= MOST_ENTRIES and source.dtype.itemsize * entries <= memory:
-            return cls(source, classes, pool)
-        return None
+        if source is None or between > MOST_ENTRIES:
+            return None
+        room = memory / source.dtype.itemsize - pool.size * sizes[-2:].sum() ** 2
+        return cls(source, classes, room, pool) if room >= 0 else None
 
     def of(self, first: int, second: int, pool: ThreadPool) -> StoredMatrix:
         """It lasts until this thread's next call, which reuses the memory."""
@@ -45,7 +48,13 @@ class PairGrams:
         values = mine["entries"][: side**2].reshape(side, side)
         source.deliver(ours, theirs, Destination.storing(values, middle), pool)
         dense.mirror(values, middle, side, height=middle)
-        values[:middle, :middle], values[middle:, middle:] = self._own[first], self._own[second]
+        values[:middle, :middle] = self._own(first, pool)
+        values[middle:, middle:] = self._own(second, pool)
         slots = np.full(source.basis.count, -1)
         slots[np.concatenate([ours, theirs])] = np.arange(side)
         return StoredMatrix(values, slots, source.scales, source.error_bound)
+
+    def _own(self, label: int, pool: ThreadPool) -> NDArray:
+        if label < len(self._kept):
+            return self._kept[label]
+        return self._source.gram(self._classes[label], pool)[0]
