@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_classification, make_friedman1
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 from svmlab import svm
 from svmlab.svm import linear_kernel
@@ -106,6 +107,14 @@ def test_the_pairs_of_many_classes_share_one_matrix(entries):
     X, y = make_blobs(3000, 150, centers=6, cluster_std=60, random_state=0)
     svm.SVC(C=10).fit(X, y)
     assert entries[4] < 0.6 * len(y) ** 2
+
+
+def test_classes_whose_blocks_do_not_all_fit_share_those_that_do(entries, judge):
+    X, y = make_blobs(3000, 150, centers=6, cluster_std=60, random_state=0)
+    with threadpool_limits(1):  # A pair's matrix takes 4 MB, and each class's block 1 MB.
+        model = svm.SVC(C=10, cache_size=9).fit(X, y)
+    assert entries[4] < 0.65 * len(y) ** 2
+    assert judge(model, X, y).violation.max() <= model.tol
 
 
 def test_a_grid_computes_its_distances_once(entries):
