@@ -79,8 +79,8 @@ def main() -> bool:
     mean = geometric_mean(result.ratio for result in results)
     long = [result for result in results if result.best.seconds > LONG_SECONDS]
     worst = min((result.ratio for result in long), default=np.inf)
-    cache_ratios = [result.slower.seconds / min(o.seconds for o in result.ours) for result in long]
-    cache_ratio = max(cache_ratios, default=1)
+    times = [[outcome.seconds for outcome in result.ours] for result in long]
+    cache_ratio = max((max(pair) / min(pair) for pair in times), default=1)
     print(f"Geometric mean {mean:.1f}x (floor {MEAN_FLOOR}x). Of fits that take the peer over")
     print(f"{LONG_SECONDS} s, the worst is {worst:.1f}x (floor {FLOOR}x), and the two cache sizes")
     print(f"differ by up to {cache_ratio:.1f}x (at most {CACHE_RATIO}x).")
