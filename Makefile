@@ -1,16 +1,16 @@
 # Every target sets up what it needs in $(VENV), at the versions in constraints.txt.
-PYTHON ?= python3
+PREFERRED := python$(shell cat .python-version)
+PYTHON ?= $(if $(shell command -v $(PREFERRED)),$(PREFERRED),python3)
 VENV ?= .venv
-PINS ?= constraints.txt
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c $(PINS)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 QUICK := tests/data tests/model $(patsubst %,tests/%.py, \
 	svm/test_io svm/test_matrix svm/test_misleading svm/test_shortcuts svm/test_threads \
 	cli/test_check play/test_fitting runner/test_config studies/test_curve \
 	report/test_golden report/test_lessons report/test_published report/test_terminal \
 	textbook/test_checks textbook/test_primal_methods)
 
-.PHONY: all test test-quick check lint bench setup test-wheel test-oldest clean
+.PHONY: all test test-quick check lint bench setup test-wheel clean
 
 all: setup  ## Run every experiment, and write results/report.html
 	$(BIN)/svmlab run --all --force
@@ -37,18 +37,13 @@ bench: $(VENV)/.bench  ## Speed and memory beside the peers; choose with ONLY="s
 test-wheel: setup  ## Build the sdist and its wheel, install that afresh, and use it
 	$(BIN)/python .ci/try_install.py
 
-test-oldest:  ## The test suite on the lower bounds in pyproject.toml
-	mkdir -p .venv-oldest
-	sed -nE 's/^[^"]*"([a-z-]+)(\[[a-z]+\])?>=([0-9.]+)".*/\1==\3/p' pyproject.toml > .venv-oldest/pins.txt
-	$(MAKE) test VENV=.venv-oldest PINS=.venv-oldest/pins.txt
-
-clean:  ## Remove the environments; results stay
-	rm -rf .venv .venv-oldest
+clean:  ## Remove the environment; results stay
+	rm -rf .venv
 
 setup: $(VENV)/.ready
 
-$(VENV)/.ready: pyproject.toml $(PINS)
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "svmlab needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+$(VENV)/.ready: pyproject.toml constraints.txt .python-version
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "svmlab needs Python 3.14 or later. Name one: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev]'
 	$(BIN)/python -m compileall -q svmlab

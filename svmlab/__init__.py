@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 
 
-def load(path: str | PathLike[str]) -> "Model":
+def load(path: str | PathLike[str]) -> "Model":  # noqa: UP037 (or inspect.signature fails)
     """Open a model file, with its preprocessing. This runs no code from the file.
 
     Parameters

@@ -33,7 +33,7 @@ class _CtrlC:
             raise KeyboardInterrupt
         self._repeat()
 
-    def on_unraisable(self, unraisable: "sys.UnraisableHookArgs") -> None:
+    def on_unraisable(self, unraisable: sys.UnraisableHookArgs) -> None:
         if unraisable.exc_type is KeyboardInterrupt:
             self._repeat()
         else:

@@ -17,11 +17,10 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - {os: ubuntu-latest, python: "3.11", targets: lint test test-wheel}
-          - {os: ubuntu-latest, python: "3.11", targets: test-oldest}
-          - {os: ubuntu-latest, python: "3.13", targets: test check}
-          - {os: macos-latest, python: "3.13", targets: test test-wheel}
-          - {os: windows-latest, python: "3.13", targets: test test-wheel}
+          - {os: ubuntu-latest, python: "3.14", targets: lint test check}
+          - {os: ubuntu-latest, python: "3.15", targets: test test-wheel check}
+          - {os: macos-latest, python: "3.15", targets: test test-wheel}
+          - {os: windows-latest, python: "3.15", targets: test test-wheel}
     defaults:
       run:
         shell: bash

@@ -48,7 +48,7 @@ def check(
     say(f"{len(plans)} of {len(plans)} passed.", style="bold green")
 
 
-def _passes(plan: "Plan", folder: Path, update: bool) -> bool:
+def _passes(plan: Plan, folder: Path, update: bool) -> bool:
     from svmlab.report.golden import compare_golden
     from svmlab.runner.batch import attempt
     from svmlab.runner.result_folders import save_golden

@@ -207,7 +207,7 @@ def _study(
     parameters: dict[str, Any],
     name: str = "",
     **options: Any,
-) -> "Record":
+) -> Record:
     from svmlab.cli.running import run_mapping
 
     file = Path(source["path"]).absolute().name

@@ -154,7 +154,7 @@ def show(name: Name, out: Out = None, text_format: Format = None, table: OneTabl
     typer.echo(writers[text_format](record).encode(errors="backslashreplace"), nl=False)
 
 
-def _stored(name: str, root: Path) -> "Record":
+def _stored(name: str, root: Path) -> Record:
     from svmlab.report.record import is_record, read_record
     from svmlab.runner.atomic_folder import recover
 

@@ -127,7 +127,7 @@ def number(text: str | None) -> float | str | None:
         if power := re.fullmatch(r"([\d.]+)(?:\^|\*\*)[({]?([-+]?[\d.]+)[)}]?", text or ""):
             return float(power[1]) ** float(power[2])
         return text and float(text)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return text
 
 

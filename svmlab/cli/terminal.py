@@ -7,13 +7,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress as Bars
 
-Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 4
 _IN_ASCII = {
     "✓": "ok",
@@ -47,7 +46,7 @@ def spell_out_missing_characters() -> None:
             stream.reconfigure(errors="svmlab.spell")
 
 
-def stdout() -> "Console":
+def stdout() -> Console:
     return _console(stderr=False)
 
 
@@ -70,7 +69,7 @@ def _printable(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def _console(stderr: bool) -> "Console":
+def _console(stderr: bool) -> Console:
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -79,10 +78,12 @@ def _console(stderr: bool) -> "Console":
 class Progress:
     """Bars on a terminal. In a log, a plain line every few seconds."""
 
-    def __init__(self, bars: "Bars") -> None:
+    def __init__(self, bars: Bars) -> None:
         self._bars = bars
 
-    def track(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
+    def track[Item](
+        self, items: Iterable[Item], label: str, total: int | None = None
+    ) -> Iterator[Item]:
         from svmlab.model.progress import share_done
 
         status = _Status(len(items) if isinstance(items, Sized) else total)

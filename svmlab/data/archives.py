@@ -63,7 +63,7 @@ def verified_folder() -> Path:
 def _is_corrupt(path: Path) -> bool:
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[path.name]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     except OSError as error:
         raise DataUnavailableError(f"MNIST cannot be read: {path}: {error.strerror}.") from None

@@ -49,10 +49,10 @@ class Cells:
     missing: tuple[str, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
 
-    def take(self, positions: NDArray) -> "Cells":
+    def take(self, positions: NDArray) -> Cells:
         return replace(self, values=self.values.take(positions), rows=self.rows[positions])
 
-    def first(self, count: int) -> "Cells":
+    def first(self, count: int) -> Cells:
         """Unlike `take`, this copies nothing."""
         return replace(self, values=self.values[:count], rows=self.rows[:count])
 
@@ -102,7 +102,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.columns[0].rows)
 
-    def take(self, positions: NDArray) -> "Sheet":
+    def take(self, positions: NDArray) -> Sheet:
         return replace(self, columns=[cells.take(positions) for cells in self.columns])
 
     def match(self, names: Sequence[str]) -> dict[str, Cells]:
@@ -149,14 +149,14 @@ class Matrix:
     labels: Cells | None
     first_index: int = 1
     is_images: bool = False
-    test: "Matrix | None" = None
+    test: Matrix | None = None
     notes: tuple[str, ...] = ()
     facts: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.X.shape[0]
 
-    def take(self, positions: NDArray) -> "Matrix":
+    def take(self, positions: NDArray) -> Matrix:
         return replace(
             self, X=self.X[positions], labels=self.labels and self.labels.take(positions)
         )

@@ -34,7 +34,7 @@ class Part:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: NDArray | slice) -> "Part":
+    def take(self, rows: NDArray | slice) -> Part:
         arrays = (getattr(self, field.name) for field in fields(self))
         return Part(*(array if array is None else array[rows] for array in arrays))  # type: ignore[arg-type]
 

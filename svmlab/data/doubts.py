@@ -57,7 +57,7 @@ def refuse_rival_spellings(cells: Cells, keys: list[str]) -> None:
     """`Male` and `MALE` are one word. `AA` and `Aa`, or `NA` and a blank, may be two codes."""
     texts, positions = cells.distinct()
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for key, text, count in zip(keys, texts, np.bincount(positions), strict=True):
+    for key, text, count in zip(keys, texts, np.bincount(positions).tolist(), strict=True):
         if key or text in ("", "NA", "Na"):
             spellings[key][" ".join(text.split()).rstrip(".")] += count
     for key, counts in spellings.items():

@@ -225,7 +225,7 @@ def _written_numbers(cells: Cells, given: Mark | None, known: Style | None) -> P
     texts, codes = cells.distinct()
     numerals = [numeral(text) for text in texts]
     units = Counter[str]()
-    for number, count in zip(numerals, np.bincount(codes), strict=True):
+    for number, count in zip(numerals, np.bincount(codes).tolist(), strict=True):
         if number:
             units[number.unit] += count
     unit = max(units, key=units.__getitem__, default="")

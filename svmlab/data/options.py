@@ -53,7 +53,7 @@ class ReadOptions(Source):
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
             "a".encode(name or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError("is no known encoding. Try utf-8, cp1252, gbk or cp932") from None
         return name
 

@@ -289,6 +289,6 @@ def rows_for_columns(sheet: Sheet, width: int) -> NDArray:
 def in_threads(work: Callable[[Any, NDArray], Any], columns: Sequence, X: NDArray) -> list:
     """Arrow and NumPy release the interpreter's lock, so columns convert side by side."""
     if X.shape[1] < THREADED_ROWS:
-        return list(map(work, columns, X))
+        return list(map(work, columns, X, strict=True))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(work, columns, X))

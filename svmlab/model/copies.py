@@ -30,7 +30,7 @@ class Copies:
     def count(self) -> int:
         return int(np.count_nonzero(self.originals != np.arange(len(self.originals))))
 
-    def within(self, groups: NDArray) -> "Copies":
+    def within(self, groups: NDArray) -> Copies:
         """With the copies whose original is in another group counted as recurring."""
         apart = groups[self.originals] != groups
         originals = np.where(apart, np.arange(len(groups)), self.originals)
@@ -103,5 +103,5 @@ def _row_hashes(X: NDArray | sparse.csr_matrix) -> list[int]:
         return [hash((row + 0.0).tobytes()) for row in X]  # adding 0 turns -0.0 into 0.0
     X = X.sorted_indices()
     X.eliminate_zeros()
-    spans = map(slice, X.indptr[:-1], X.indptr[1:])
+    spans = map(slice, X.indptr[:-1], X.indptr[1:], strict=True)
     return [hash((X.indices[span].tobytes(), X.data[span].tobytes())) for span in spans]

@@ -29,7 +29,7 @@ class Fold:
     spread: float = 1.0
 
     @classmethod
-    def of(cls, dataset: Dataset, train: Part, held_out: Part) -> "Fold":
+    def of(cls, dataset: Dataset, train: Part, held_out: Part) -> Fold:
         preprocessor = make_preprocessor(dataset).fit(train.X, train.texts)
         train, held_out = (
             replace(part, X=preprocessor.transform(part.X, part.texts), texts=None)
@@ -38,7 +38,7 @@ class Fold:
         return cls(train, held_out, *target_scaling(dataset, train.y))
 
     @classmethod
-    def at(cls, dataset: Dataset, split: Split) -> "Fold":
+    def at(cls, dataset: Dataset, split: Split) -> Fold:
         return cls.of(dataset, *(dataset.train.take(rows) for rows in split))
 
     def scaled(self, y: NDArray) -> NDArray:

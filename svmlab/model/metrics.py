@@ -39,7 +39,7 @@ class Metric:
     positive: int = 1
 
     @classmethod
-    def named(cls, name: str, n_classes: int, positive: int = 1) -> "Metric":
+    def named(cls, name: str, n_classes: int, positive: int = 1) -> Metric:
         """From a scorer's name or a column's. Refuses one that does not suit the target."""
         columns = {scorer: column for column, scorer in _SCORERS.items()}
         column = columns.get(name, name)
@@ -147,7 +147,7 @@ def _needs(name: str, n_classes: int) -> Needs | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             _score(name, answers)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return answers.asked
 

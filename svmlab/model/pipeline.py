@@ -30,7 +30,7 @@ class Answers(NamedTuple):
     scores: NDArray | None = None
     probabilities: NDArray | None = None
 
-    def take(self, rows: NDArray) -> "Answers":
+    def take(self, rows: NDArray) -> Answers:
         return Answers._make(None if array is None else array[rows] for array in self)
 
     def against(self, truth: Part) -> Predictions:

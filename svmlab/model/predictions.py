@@ -29,13 +29,13 @@ class Predictions:
     is_seen: NDArray | None = None
 
     @classmethod
-    def on(cls, part: Part, predicted: NDArray, decisions: NDArray | None = None) -> "Predictions":
+    def on(cls, part: Part, predicted: NDArray, decisions: NDArray | None = None) -> Predictions:
         return cls(
             part.y, predicted, decisions, None, part.weights, part.groups, is_seen=part.is_seen
         )
 
     @classmethod
-    def pooled(cls, folds: Sequence["Predictions"]) -> "Predictions":
+    def pooled(cls, folds: Sequence[Predictions]) -> Predictions:
         arrays = {
             name: np.concatenate([getattr(fold, name) for fold in folds])
             for name, array in vars(folds[0]).items()
@@ -51,16 +51,16 @@ class Predictions:
     def total_weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
 
-    def take(self, rows: NDArray) -> "Predictions":
+    def take(self, rows: NDArray) -> Predictions:
         return Predictions(**{name: a[rows] for name, a in vars(self).items() if a is not None})
 
-    def by_fold(self) -> Iterator["Predictions"]:
+    def by_fold(self) -> Iterator[Predictions]:
         if self.folds is None:
             yield self
         else:
             yield from (self.take(self.folds == fold) for fold in np.unique(self.folds))
 
-    def with_constant(self, average: Sequence[float]) -> "Predictions":
+    def with_constant(self, average: Sequence[float]) -> Predictions:
         """The baseline on the same rows, which always answers from `target_average`."""
         count = len(self)
         if len(average) == 1:

@@ -89,7 +89,7 @@ def _joined(originals: NDArray, groups: NDArray | None) -> NDArray:
     ties = np.ones(2 * len(rows)), (np.tile(rows, 2), np.concatenate([originals, firsts]))
     _, components = connected_components(sparse.coo_matrix(ties, (len(rows),) * 2), directed=False)
     # Rows that many groups have in common would chain them into one, and leave nothing to split.
-    largest = max(np.bincount(firsts).max(), len(rows) / 2)
+    largest = max(float(np.bincount(firsts).max()), len(rows) / 2)
     return _first_of_each(components) if np.bincount(components).max() <= largest else firsts
 
 
@@ -102,7 +102,7 @@ def _grouped(dataset: Dataset, leaders: NDArray, n_folds: int, seed: int) -> lis
     """Shuffled folds, stratified by class, in which each row is with its leader."""
     y, classify = dataset.train.y, dataset.task == "classify"
     n_groups = len(np.unique(leaders))
-    n_folds = min(n_folds, n_groups, np.bincount(y).max() if classify else len(y) // 2)
+    n_folds = min(n_folds, n_groups, int(np.bincount(y).max()) if classify else len(y) // 2)
     if n_folds < 2:
         return []
     plain, by_group = (StratifiedKFold, StratifiedGroupKFold) if classify else (KFold, GroupKFold)

@@ -25,15 +25,15 @@ class WordCounts:
     counts: tuple[sparse.csr_matrix, ...]
 
     @classmethod
-    def of(cls, texts: "NDArray | WordCounts") -> "WordCounts":
+    def of(cls, texts: NDArray | WordCounts) -> WordCounts:
         if isinstance(texts, WordCounts):
             return texts
         return cls(*zip(*map(_count, texts.T), strict=True))
 
-    def __getitem__(self, rows: NDArray | slice) -> "WordCounts":
+    def __getitem__(self, rows: NDArray | slice) -> WordCounts:
         return WordCounts(self.words, tuple(counts[rows] for counts in self.counts))
 
-    def shuffled(self, column: int, order: NDArray) -> "WordCounts":
+    def shuffled(self, column: int, order: NDArray) -> WordCounts:
         """With the rows of one column in another order."""
         counts = (c[order] if j == column else c for j, c in enumerate(self.counts))
         return WordCounts(self.words, tuple(counts))

@@ -36,7 +36,7 @@ class Server(ThreadingHTTPServer):
 
     allow_reuse_address = sys.platform != "win32"  # there, it would share a port that is in use
 
-    def __init__(self, port: int, first: str = "moons", own: "OwnData | None" = None) -> None:
+    def __init__(self, port: int, first: str = "moons", own: OwnData | None = None) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:

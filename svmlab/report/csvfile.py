@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TextIO
 
 from svmlab.report.record import Record
@@ -53,7 +52,4 @@ def _cells(table: Table) -> list[list[Cell]]:
 
 
 def _write_lines(file: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
-    # Python 3.11 quotes a carriage return only if the line terminator holds one, so the
-    # writer keeps its "\r\n" and each line's end is changed afterwards.
-    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(f"{line[:-2]}\n")))
-    writer.writerows(map(csv_text, row) for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(map(csv_text, row) for row in rows)

@@ -38,7 +38,7 @@ class Score(NamedTuple):
     total: int
 
     @classmethod
-    def of(cls, outcomes: Iterable[bool]) -> "Score":
+    def of(cls, outcomes: Iterable[bool]) -> Score:
         listed = list(outcomes)
         return cls(sum(listed), len(listed))
 

@@ -82,7 +82,7 @@ class Record(BaseModel):
         asked = [one for one in self.lessons if not self.overrides or one.is_testable(self.tables)]
         return failures(asked, self.tables)
 
-    def only(self, name: str) -> "Record":
+    def only(self, name: str) -> Record:
         """One table, with what was published of it."""
         kept = {
             "tables": [table for table in self.tables if table.name == name],

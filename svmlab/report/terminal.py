@@ -87,7 +87,7 @@ def _rich_table(sheet: Sheet, room: int) -> RichTable:
             width=width,
         )
     for row in sheet.rows:
-        cells = map(_cell, row.entries, sheet.columns, widths)
+        cells = map(_cell, row.entries, sheet.columns, widths, strict=True)
         table.add_row(*cells, style="dim" if row.published else None)
     return table
 

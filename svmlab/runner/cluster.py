@@ -29,7 +29,7 @@ SCHEDULER_GONE = (
 
 
 @contextmanager
-def connect(address: str) -> Iterator["Cluster"]:
+def connect(address: str) -> Iterator[Cluster]:
     """Connect, and make sure before any work that the workers would compute what we would."""
     if not address.strip():  # Dask would take this as leave to pick or start a cluster
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
@@ -66,7 +66,7 @@ async def _shake_hands(address: str) -> None:
     await connection.close()
 
 
-def _check_workers(client: "Client", address: str) -> None:
+def _check_workers(client: Client, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
     except TimeoutError:
@@ -110,7 +110,7 @@ def _mismatch(ours: dict[str, str], theirs: dict[str, str] | Exception) -> str |
 
 
 class Cluster:
-    def __init__(self, client: "Client") -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
         self._sent: dict[int, tuple[Any, Future]] = {}  # holding the data keeps its id unique
 
@@ -128,7 +128,7 @@ class Cluster:
         while running:
             yield self._next_outcome(running, finished)
 
-    def _submit(self, work: Callable[[Any], Any], argument: Any) -> "Future":
+    def _submit(self, work: Callable[[Any], Any], argument: Any) -> Future:
         try:
             return self._client.submit(work, argument, pure=False)
         except Exception:
@@ -139,7 +139,7 @@ class Cluster:
         if self._client.status != "running":
             raise RunError(SCHEDULER_GONE) from None
 
-    def _send(self, data: Any) -> "Future":
+    def _send(self, data: Any) -> Future:
         """Send a data set once. Unlike scattered data, a task's result outlives its worker."""
         if id(data) not in self._sent:
             with warnings.catch_warnings():
@@ -149,7 +149,7 @@ class Cluster:
         return self._sent[id(data)][1]
 
     def _next_outcome(
-        self, running: dict["Future", Task], finished: "queue.SimpleQueue[Future]"
+        self, running: dict[Future, Task], finished: queue.SimpleQueue[Future]
     ) -> Outcome:
         future = self._wait(finished)
         task = running.pop(future)
@@ -161,7 +161,7 @@ class Cluster:
             self._check_scheduler()
             return Outcome(task.index, failure=Failure.of(error))
 
-    def _wait(self, finished: "queue.SimpleQueue[Future]") -> "Future":
+    def _wait(self, finished: queue.SimpleQueue[Future]) -> Future:
         """Dask itself would wait for ever for a worker to join."""
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < NO_WORKER_SECONDS:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -23,7 +23,6 @@ FORMAT = 1
 SECTIONS = ("parameters", "data")
 _WORDS = ("group", "topic", "title", "summary", "explanation", "published_in")
 _MAY_BE_BLANK = (*_WORDS, "published", "tolerances", "lessons")
-Kind = TypeVar("Kind")
 
 
 class Config(BaseModel):
@@ -89,7 +88,7 @@ class Experiment:
         found = _walk(self.resolved)
         return {at: seed for at, seed in found if at[-1:] == ("random_state",) and seed is not None}
 
-    def find(self, kind: type[Kind]) -> list[Kind]:
+    def find[Kind](self, kind: type[Kind]) -> list[Kind]:
         """Every value of a type in the settings, such as each Source or Path."""
         return [value for _, value in _walk(self.settings) if isinstance(value, kind)]
 
@@ -110,7 +109,7 @@ class Experiment:
             )
         return (sections[0], *steps)
 
-    def changed(self, values: Mapping[tuple[str, ...], Any], origin: str) -> "Experiment":
+    def changed(self, values: Mapping[tuple[str, ...], Any], origin: str) -> Experiment:
         """A copy with these values set. Paths among them start at the working folder."""
         content = self.settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
         content["solver"] = self.config.solver

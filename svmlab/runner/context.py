@@ -8,11 +8,13 @@ from svmlab.errors import InputError, RunError
 from svmlab.runner.plan import Plan, identity
 from svmlab.runner.unit_store import digest
 from svmlab.runner.units import Outcome, Pool, Unit
-from svmlab.studies.common.protocol import Context, Data, Item, Json, Loadable
+from svmlab.studies.common.protocol import Context, Json, Loadable
 
 
 class Progress(Protocol):
-    def track(self, items: Iterable[Item], label: str, total: int | None = None) -> Iterable[Item]:
+    def track[Item](
+        self, items: Iterable[Item], label: str, total: int | None = None
+    ) -> Iterable[Item]:
         """Yield `items`, showing progress."""
 
 
@@ -22,7 +24,7 @@ class UnitContext(Context):
 
     loaded: dict[str, Any]
 
-    def load(self, source: Loadable[Data]) -> Data:
+    def load[Data](self, source: Loadable[Data]) -> Data:
         return self.loaded[key] if (key := identity(source)) in self.loaded else source.load()
 
 
@@ -36,10 +38,10 @@ class RunContext(Context):
     loaded: dict[str, Any] = field(default_factory=dict)
     reused: list[bool] = field(default_factory=list)  # for each unit so far
 
-    def track(self, items: Sequence[Item], label: str) -> Iterable[Item]:
+    def track[Item](self, items: Sequence[Item], label: str) -> Iterable[Item]:
         return self.progress.track(items, label)
 
-    def load(self, source: Loadable[Data]) -> Data:
+    def load[Data](self, source: Loadable[Data]) -> Data:
         if identity(source) not in self.loaded:
             self.loaded[identity(source)] = self.plan.load(source)
         return self.loaded[identity(source)]

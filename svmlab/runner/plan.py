@@ -30,7 +30,7 @@ class Plan:
     @classmethod
     def of(
         cls, experiment: Experiment, sweeps: Sequence[str] = (), seeds: int | None = None
-    ) -> "Plan":
+    ) -> Plan:
         if not sweeps and not seeds:
             return cls(experiment)
         options = [f"--sweep {text}" for text in sweeps] + [f"--seeds {seeds}"] * bool(seeds)

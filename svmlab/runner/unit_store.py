@@ -57,6 +57,6 @@ def _read(path: Path) -> dict[str, Any]:
     """A missing or damaged entry reads as empty, and so is computed again."""
     try:
         entry = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return entry if isinstance(entry, dict) else {}

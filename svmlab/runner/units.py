@@ -41,7 +41,7 @@ class Failure:
     bad_input: bool = False
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException) -> Failure:
         explained = isinstance(error, InputError | DataUnavailableError | RunError)
         message = str(error) if explained else f"{type(error).__name__}: {error}"
         if os.environ.get("SVMLAB_TRACEBACK"):

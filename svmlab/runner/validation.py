@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -11,11 +11,10 @@ from pydantic_core import ErrorDetails
 from svmlab.errors import InputError, suggest
 
 Location = Sequence[str | int]
-Model = TypeVar("Model", bound=BaseModel)
 MAX_PROBLEMS_SHOWN = 5
 
 
-def validate(
+def validate[Model: BaseModel](
     schema: type[Model], content: dict[str, Any], base: Path, place: Callable[[Location], str]
 ) -> Model:
     """Validate `content`, in which a lone value may stand for a list of one.
@@ -69,7 +68,9 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
 
 
-def _validate_wrapping_scalars(schema: type[Model], content: dict[str, Any], base: Path) -> Model:
+def _validate_wrapping_scalars[Model: BaseModel](
+    schema: type[Model], content: dict[str, Any], base: Path
+) -> Model:
     try:
         return schema.model_validate(content, context={"base": base})
     except ValidationError as error:

@@ -90,8 +90,8 @@ def _unused_points(linear: Points, circles: Points, parameters: Parameters) -> T
                 "data": name,
                 "above_threshold": non_zero(alpha).sum(),
                 "below_threshold": (~non_zero(alpha)).sum(),
-                "entered": (alpha > 0).sum(),
-                "never_entered": (alpha == 0).sum(),
+                "entered": int((alpha > 0).sum()),
+                "never_entered": int((alpha == 0).sum()),
             }
         )
     title = "1. Points with α below 1e-12 · max α, and points that never entered w"

@@ -19,7 +19,7 @@ from svmlab.model.scorecard import confidence_interval
 def test_every_accepted_scorer_gives_scikit_learns_score(n_classes):
     if n_classes:
         X, y = make_classification(90, n_classes=n_classes, n_informative=3, random_state=0)
-        model = (LogisticRegression(C=0.01) if n_classes == 2 else GaussianNB()).fit(X, y)
+        model = (LogisticRegression(alpha=100) if n_classes == 2 else GaussianNB()).fit(X, y)
     else:
         X, y = make_regression(90, 3, bias=900, noise=30, random_state=0)
         model = Ridge().fit(X, y)

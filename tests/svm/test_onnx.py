@@ -97,10 +97,10 @@ def test_a_precomputed_kernel_converts_and_a_callable_does_not():
     "wrapper",
     [
         CalibratedClassifierCV(svm.LinearSVC(), cv=2),
-        CalibratedClassifierCV(svm.SVC(probability=True), cv=2),
+        CalibratedClassifierCV(svm.SVC(), cv=2),
         OneVsRestClassifier(svm.SVC(probability=True)),
     ],
-    ids=["calibrated linear", "calibrated twice", "one against the rest"],
+    ids=["calibrated linear", "calibrated kernel", "one against the rest"],
 )
 def test_wrappers_convert_once_we_are_registered(wrapper, y):
     svm.register_onnx()
@@ -108,6 +108,13 @@ def test_wrappers_convert_once_we_are_registered(wrapper, y):
     labels, found = run(skl2onnx.to_onnx(wrapper, X[:1], options={"zipmap": False}), X)
     assert found == pytest.approx(wrapper.predict_proba(X), abs=1e-4)
     assert (labels.ravel() == wrapper.classes_[found.argmax(axis=1)]).all()
+
+
+def test_a_model_that_is_calibrated_twice_is_refused():
+    svm.register_onnx()
+    wrapper = CalibratedClassifierCV(svm.SVC(probability=True), cv=2).fit(X[:200], CODES[:200])
+    with pytest.raises(ValueError, match="Set probability=False"):
+        skl2onnx.to_onnx(wrapper, X[:1], options={"zipmap": False})
 
 
 def test_options_are_obeyed_or_refused():

@@ -4,14 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from svmlab.studies.common.protocol import Solver
 from svmlab.svm.runtime.clock import solver_clock
-
-Outcome = TypeVar("Outcome")
 
 # LIBSVM's own cap. scikit-learn lifts it by default, so that a hard fit would never end.
 LIBSVM_MAX_ITER = 10_000_000
@@ -42,7 +40,7 @@ def _compiled_solver() -> ModuleType:
     return svmlab.svm
 
 
-def timed(call: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, float]:
+def timed[Outcome](call: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, float]:
     """The result of a call, and the seconds it took, less any compiling."""
     start = solver_clock()
     outcome = call(*arguments)

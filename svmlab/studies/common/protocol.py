@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, ConfigDict
 
 Solver = Literal["native", "sklearn"]
-Item = TypeVar("Item")
-Data = TypeVar("Data", covariant=True)
 Json = dict[str, Any]
 
 
@@ -18,7 +16,7 @@ class StudySettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class Loadable(Protocol[Data]):
+class Loadable[Data](Protocol):
     def load(self) -> Data: ...
 
 
@@ -29,11 +27,11 @@ class Context:
 
     solver: Solver = "native"
 
-    def track(self, items: Sequence[Item], label: str) -> Iterable[Item]:
+    def track[Item](self, items: Sequence[Item], label: str) -> Iterable[Item]:
         """Yield `items`, showing progress."""
         return items
 
-    def load(self, source: Loadable[Data]) -> Data:
+    def load[Data](self, source: Loadable[Data]) -> Data:
         """Return `source.load()`, which must not be changed: the points of a sweep share it.
 
         A study reads files only this way, because a worker on a cluster does not have them.

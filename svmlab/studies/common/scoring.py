@@ -44,7 +44,7 @@ class GoalParameters(StudySettings):
         for label, weight in given.items():
             try:
                 is_sound = 0 < float(weight) <= 1e12
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 is_sound = False
             if not is_sound:
                 raise ValueError(f"the weight of {label} should be a number above 0")

@@ -34,7 +34,7 @@ class Outcome:
     rows: int
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], metric: Metric, rows: int) -> "Outcome":
+    def of(cls, trials: Sequence[Trial], metric: Metric, rows: int) -> Outcome:
         return cls(trials, metric(Predictions.pooled([t.predictions for t in trials])), rows)
 
     @property

@@ -43,7 +43,7 @@ class Recipe(StudySettings):
         return self
 
     @property
-    def first_fit(self) -> "Recipe":
+    def first_fit(self) -> Recipe:
         return Recipe.model_construct(degree=self.degree, C=self.C, multiclass=self.multiclass)
 
     def copies_of(self, images: NDArray) -> NDArray:

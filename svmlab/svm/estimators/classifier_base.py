@@ -27,7 +27,7 @@ from svmlab.svm.problem import one_vs_one
 from svmlab.svm.problem.subproblems import Subproblems
 
 
-def _gives_probabilities(model: "KernelClassifier") -> bool:
+def _gives_probabilities(model: KernelClassifier) -> bool:
     if not model.probability:
         raise AttributeError("predict_proba is not available when probability=False")
     return True

@@ -95,6 +95,7 @@ def convert(scope: Any, operator: Any, container: Any) -> None:
     columns = [graph("Cast", name, to=DOUBLE) for name in operator.input_full_names]
     X = columns[0] if len(columns) == 1 else graph("Concat", *columns, axis=1)
     if is_classifier(model):
+        _check_calibrated_once(model, scope)
         winners, scores = _classify(graph, X, model, _gives_probabilities(model, scope))
         graph("Gather", _labels(model), winners, outputs=names[:1])
     else:
@@ -145,7 +146,24 @@ def _classify(graph: Graph, X: str, model: Any, is_calibrated: bool) -> tuple[st
 def _gives_probabilities(model: Any, scope: Any) -> bool:
     """A wrapper such as CalibratedClassifierCV asks for decision values with `raw_scores`."""
     is_raw = scope.get_options(model, {"raw_scores": False})["raw_scores"]
-    return hasattr(model, "predict_proba") and len(model.probA_) > 0 and not is_raw
+    return _has_probabilities(model) and not is_raw
+
+
+def _has_probabilities(model: Any) -> bool:
+    return hasattr(model, "predict_proba") and len(model.probA_) > 0
+
+
+def _check_calibrated_once(model: Any, scope: Any) -> None:
+    """scikit-learn calibrates a model's probabilities if it has any, but skl2onnx would feed the
+    calibrator its decision values."""
+    from sklearn.calibration import CalibratedClassifierCV
+
+    wrappers = (operator.raw_operator for operator in scope.operators.values())
+    if _has_probabilities(model) and any(isinstance(w, CalibratedClassifierCV) for w in wrappers):
+        raise ValueError(
+            "skl2onnx gives wrong probabilities for CalibratedClassifierCV around a model that has "
+            "its own. Set probability=False, or convert the model without the wrapper."
+        )
 
 
 def _labels(model: Any) -> NDArray:

@@ -41,7 +41,7 @@ class KernelFormula(NamedTuple):
     degree: int = 1
 
     @classmethod
-    def of(cls, kernel: Kernel) -> "KernelFormula":
+    def of(cls, kernel: Kernel) -> KernelFormula:
         if kernel.name == "linear":
             return cls()
         function = {"poly": POWER, "rbf": EXPONENTIAL, "sigmoid": TANH}[kernel.name]
@@ -57,10 +57,10 @@ class Destination(NamedTuple):
     left: int = 0  # The first column.
 
     @classmethod
-    def storing(cls, block: NDArray, left: int = 0) -> "Destination":
+    def storing(cls, block: NDArray, left: int = 0) -> Destination:
         return cls(np.empty(0), np.empty(0), block, left)
 
-    def rows(self, part: slice) -> "Destination":
+    def rows(self, part: slice) -> Destination:
         return self._replace(weights=self.weights[part], block=self.block[part])
 
 

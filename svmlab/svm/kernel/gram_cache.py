@@ -19,7 +19,7 @@ SLACK = 1.6  # The block's side may grow by this much before it has to move.
 class WorkingSetGram:
     """A `GramCache` of at most `memory` bytes."""
 
-    def __init__(self, source: "ComputedMatrix", memory: float, pool: ThreadPool) -> None:
+    def __init__(self, source: ComputedMatrix, memory: float, pool: ThreadPool) -> None:
         self._source, self._pool = source, pool
         self._rows = np.empty(0, np.int64)
         self._values = np.empty((0, 0), source.dtype)

@@ -27,7 +27,7 @@ class RowLayout:
     lattice: Lattice | None
 
     @classmethod
-    def choose(cls, X: Features, distances: bool) -> "RowLayout":
+    def choose(cls, X: Features, distances: bool) -> RowLayout:
         """`distances` allows the origin to move, so that ‖x‖² + ‖z‖² − 2x·z does not cancel."""
         count, width = X.shape
         sample = X[:: max(1, count // 128)]

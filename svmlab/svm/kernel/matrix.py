@@ -20,7 +20,7 @@ class GramCache(Protocol):
     def holds(self, rows: NDArray) -> NDArray:
         """A mask of those that it has now."""
 
-    def hold(self, rows: NDArray) -> "KernelMatrix":
+    def hold(self, rows: NDArray) -> KernelMatrix:
         """A stored matrix that covers `rows`, and lasts until the next call."""
 
 

@@ -33,11 +33,11 @@ class RowSource(NamedTuple):
     panels: NDArray = np.empty(0)  # Room for a subproblem's dense rows, transposed.
 
     @classmethod
-    def stored(cls, values: NDArray) -> "RowSource":
+    def stored(cls, values: NDArray) -> RowSource:
         return cls(STORED, KernelFormula(), values.shape[1])._holding(values.ravel())
 
     @classmethod
-    def computed(cls, rows: Rows, formula: KernelFormula) -> "RowSource":
+    def computed(cls, rows: Rows, formula: KernelFormula) -> RowSource:
         source = cls(DISTANCES if rows.distances else PRODUCTS, formula, rows.width)
         if not rows.layout.sparse:
             return source._holding(rows.flat())
@@ -46,7 +46,7 @@ class RowSource(NamedTuple):
             columns=columns, starts=starts, spread=np.zeros(rows.width), lengths=rows.lengths
         )
 
-    def with_room(self, stride: int) -> "RowSource":
+    def with_room(self, stride: int) -> RowSource:
         """For subproblems of up to `stride` rows."""
         return self._replace(panels=aligned((stride * self.packed_width,), DOUBLE))
 
@@ -54,7 +54,7 @@ class RowSource(NamedTuple):
     def packed_width(self) -> int:
         return 0 if self.kind == STORED or len(self.starts) else self.width
 
-    def _holding(self, values: NDArray) -> "RowSource":
+    def _holding(self, values: NDArray) -> RowSource:
         return (
             self._replace(singles=values)
             if values.dtype == SINGLE

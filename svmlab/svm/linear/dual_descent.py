@@ -34,7 +34,7 @@ class Geometry(NamedTuple):
     products: NDArray  # x·μ
 
     @classmethod
-    def of(cls, rows: Rows, pool: ThreadPool) -> "Geometry":
+    def of(cls, rows: Rows, pool: ThreadPool) -> Geometry:
         every, bare = np.arange(len(rows.starts) - 1), rows._replace(bias=0.0)
         sample = every[:: len(every) // MEAN_ROWS + 1].copy()
         mean = bare.combine(sample, np.full(len(sample), 1 / len(sample)), pool)

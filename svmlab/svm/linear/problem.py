@@ -35,7 +35,7 @@ class Problem(NamedTuple):
     @classmethod
     def of(
         cls, loss: Loss, rows: NDArray, targets: NDArray, C: NDArray, epsilon: float = 0.0
-    ) -> "Problem":
+    ) -> Problem:
         """`C` has a positive entry for each row."""
         squared = loss.startswith("squared")
         bound = np.full(len(C), np.inf) if squared else C
@@ -54,7 +54,7 @@ class Problem(NamedTuple):
     def C(self) -> NDArray:
         return 0.5 / self.ridge if self.is_smooth else np.maximum(self.upper, -self.lower)
 
-    def take(self, chosen: NDArray) -> "Problem":
+    def take(self, chosen: NDArray) -> Problem:
         return self._replace(**{name: getattr(self, name)[chosen] for name in self._fields[:5]})
 
     def penalised(self, w: NDArray) -> NDArray:

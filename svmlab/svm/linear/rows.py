@@ -33,7 +33,7 @@ class Rows(NamedTuple):
     bias: float
 
     @classmethod
-    def of(cls, X: Features, bias: float) -> "Rows":
+    def of(cls, X: Features, bias: float) -> Rows:
         """X is an array or a CSR matrix, whose entries may be unsorted or repeated."""
         count, width = X.shape
         if sp.issparse(X):

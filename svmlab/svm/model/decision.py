@@ -50,7 +50,7 @@ class DecisionFunction:
         subproblems: Subproblems,
         kernel: Kernel | None = None,
         X: Features = None,
-    ) -> "DecisionFunction":
+    ) -> DecisionFunction:
         """From batches of subproblems, each with its support vectors."""
         classes, count = subproblems.classes, len(subproblems.targets)
         labels = subproblems.targets if classes > 1 else np.zeros(count, np.intp)
@@ -104,7 +104,7 @@ class DecisionFunction:
         """The classes that `values` elect, found in low precision wherever that cannot matter."""
         return self._by_chunks(X, self._winners)
 
-    def moved(self, X: Features, origin: NDArray) -> "DecisionFunction":
+    def moved(self, X: Features, origin: NDArray) -> DecisionFunction:
         """A linear model of X − origin, as a model of X."""
         moved = replace(self, vectors=rows_in_double(X, self.support))
         moved.intercepts = self.intercepts - moved.normals @ origin

@@ -85,7 +85,7 @@ def _entries(model: LibsvmModel) -> Iterator[str]:
         )
         if start == 0 and model.width not in columns[-1:]:  # The file has no other place for it.
             columns, values = [*columns, model.width], [*values, 0]
-        yield " ".join(map("{}:{}".format, columns, values))
+        yield " ".join(map("{}:{}".format, columns, values, strict=True))
 
 
 def read(file: BinaryIO, width: int | None, zero_based: bool | str) -> LibsvmModel:
@@ -168,7 +168,7 @@ class _Header:
             raise ValueError(f"{keyword} has {len(words):,} values, and should have {count:,}")
         try:
             return np.asarray_chkfinite([kind(word) for word in words], kind)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             raise ValueError(f"{keyword} holds something that is not a usable number") from None
 
 

@@ -22,7 +22,7 @@ class Variables(NamedTuple):
     upper: NDArray
     group: NDArray
 
-    def take(self, members: NDArray) -> "Variables":
+    def take(self, members: NDArray) -> Variables:
         return Variables(*(array[members] for array in self))
 
 

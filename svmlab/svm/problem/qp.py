@@ -72,7 +72,7 @@ class QP(NamedTuple):
     def span(self, subproblem: int) -> slice:
         return slice(self.ends[subproblem], self.ends[subproblem + 1])
 
-    def one(self, subproblem: int) -> "QP":
+    def one(self, subproblem: int) -> QP:
         span = self.span(subproblem)
         arrays = {name: getattr(self, name)[span] for name in self._fields[:6]}
         return self._replace(**arrays, ends=np.array([0, span.stop - span.start]))
@@ -118,14 +118,14 @@ class Solution(NamedTuple):
     certificates: NDArray
 
     @classmethod
-    def unsolved(cls, qp: QP, start: NDArray, tol: float, max_steps: int) -> "Solution":
+    def unsolved(cls, qp: QP, start: NDArray, tol: float, max_steps: int) -> Solution:
         certificates = np.zeros(len(qp.sizes), CERTIFICATE)
         certificates["tol"], certificates["status"] = tol * qp.scale, PENDING
         # With no limit given, one far above what a well-posed problem needs.
         certificates["max_steps"] = max_steps if max_steps >= 0 else 10**7 + 500 * qp.sizes
         return cls(qp, start.copy(), certificates)
 
-    def one(self, subproblem: int) -> "Solution":
+    def one(self, subproblem: int) -> Solution:
         beta = self.beta[self.qp.span(subproblem)]
         return Solution(
             self.qp.one(subproblem), beta, self.certificates[subproblem : subproblem + 1]
@@ -135,7 +135,7 @@ class Solution(NamedTuple):
     def pending(self) -> NDArray:
         return self.certificates["status"] == PENDING
 
-    def support(self) -> "Support":
+    def support(self) -> Support:
         """Of the subproblems that are not pending."""
         qp, beta = self.qp, self.qp.by_row(self.beta)
         ends, used = qp.ends // qp.copies, beta != 0

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -22,8 +22,6 @@ njit: Any = numba.njit
 
 if config.DISABLE_JIT:
     raise RuntimeError("svmlab's solver needs Numba's compiler. Unset NUMBA_DISABLE_JIT.")
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fused multiply-adds and plain min/max, but no reordering of sums: results stay repeatable.
 OPTIONS: dict[str, Any] = {
@@ -46,7 +44,7 @@ def _cache_folder() -> Path:
     return Path(root, f"{numba.__version__}-{llvmlite.__version__}-{checksum:08x}")
 
 
-def jit(function: Function, **options: bool) -> Function:
+def jit[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """Compile on first call; the code runs without the GIL."""
     compiler = partial(njit, **OPTIONS, **{"nogil": True} | options)
     folder, users_choice = _cache_folder(), config.CACHE_DIR
@@ -66,35 +64,35 @@ def _compile(load_or_compile: Callable[[Any], Any], folder: str, signature: Any)
     for _ in range(2):
         try:
             return load_or_compile(signature)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             shutil.rmtree(folder, ignore_errors=True)
     return load_or_compile(signature)
 
 
-def jit_brief(function: Function) -> Function:
+def jit_brief[Function: Callable[..., Any]](function: Function) -> Function:
     """For a call so short that handing over the GIL would cost more than it gains."""
     return jit(function, nogil=False)
 
 
-def jit_lean(function: Function) -> Function:
+def jit_lean[Function: Callable[..., Any]](function: Function) -> Function:
     return jit(function, **LEAN)
 
 
-def jit_inner(function: Function, **options: Any) -> Function:
+def jit_inner[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """For a function that only compiled code calls: it is cached as part of its callers."""
     return cast(Function, njit(no_cpython_wrapper=True, **OPTIONS | options)(function))
 
 
-def jit_inner_lean(function: Function) -> Function:
+def jit_inner_lean[Function: Callable[..., Any]](function: Function) -> Function:
     return jit_inner(function, **LEAN)
 
 
-def jit_inline(function: Function, **options: Any) -> Function:
+def jit_inline[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """For the body of a hot loop."""
     return jit_inner(function, forceinline=True, **LEAN, **options)
 
 
-def jit_reordering(function: Function) -> Function:
+def jit_reordering[Function: Callable[..., Any]](function: Function) -> Function:
     """An inlined function whose sum may be split among SIMD lanes, the same way each time."""
     return jit_inline(function, fastmath=OPTIONS["fastmath"] | {"reassoc"})
 

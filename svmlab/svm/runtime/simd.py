@@ -163,7 +163,7 @@ def _define(function: Any, emit: Callable[[Any, Any, Any], Any]) -> None:
                 builder, context.cast(builder, value, kind, vector.dtype), vector.count
             )
 
-        return emit(builder, *map(widened, arguments, signature.args))
+        return emit(builder, *map(widened, arguments, signature.args, strict=True))
 
 
 _define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=FUSE))

@@ -8,14 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from svmlab.svm.runtime.costs import LONGEST_TASK, WORTH_SHARING
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 class ThreadPool:
@@ -31,7 +27,7 @@ class ThreadPool:
         self._helpers = helpers  # With the count of threads that no pool is using.
         self._stopped = stopped or threading.Event()
 
-    def serial(self) -> "ThreadPool":
+    def serial(self) -> ThreadPool:
         """The pool for work inside one of this pool's tasks."""
         return ThreadPool(stopped=self._stopped)
 
@@ -39,7 +35,9 @@ class ThreadPool:
         if self._stopped.is_set():
             raise CancelledError
 
-    def map(self, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, task: Callable[[Item], Outcome], items: Sequence[Item]
+    ) -> list[Outcome]:
         """The caller's thread works too, so short tasks never wait for another to wake."""
         if len(items) == 1:
             self.check()
@@ -81,7 +79,7 @@ class ThreadPool:
         return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-def _next(waiting: deque[tuple[int, Item]]) -> tuple[int, Item] | None:
+def _next[Item](waiting: deque[tuple[int, Item]]) -> tuple[int, Item] | None:
     try:
         return waiting.popleft()
     except IndexError:

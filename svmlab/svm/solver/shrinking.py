@@ -37,10 +37,10 @@ class Known(NamedTuple):
     products: NDArray
 
     @classmethod
-    def nothing(cls, count: int) -> "Known":
+    def nothing(cls, count: int) -> Known:
         return cls(np.zeros(count), np.full(count, np.nan))
 
-    def part(self, span: slice) -> "Known":
+    def part(self, span: slice) -> Known:
         return Known(self.beta[span], self.products[span])
 
 

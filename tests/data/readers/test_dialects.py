@@ -76,7 +76,7 @@ def written(rng, names, columns):
         return abs(float(name) - np.nanmedian(column)) <= 3 * np.ptp(column[~np.isnan(column)])
 
     # Such names would be the very bytes of a table with no header and one more row.
-    has_header = rng.random() < 0.7 and not all(map(passes_for_a_cell, names, columns))
+    has_header = rng.random() < 0.7 and not all(map(passes_for_a_cell, names, columns, strict=True))
     rows = [names] * has_header + [list(map(text, row)) for row in zip(*columns, strict=True)]
     if rng.random() < 0.3:
         rows.insert(rng.integers(2, len(rows)), [])
