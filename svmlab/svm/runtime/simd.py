@@ -1,4 +1,4 @@
-"""A Numba type for a SIMD vector: 256 bytes of floats that are worked on as one value.
+"""A Numba type for a SIMD vector: a few registers of floats that are worked on as one value.
 
 LLVM's loop vectoriser keeps an array's running sums in memory. A `Vector` value stays in the
 processor's vector registers, whichever kind it has. It supports + − * / with vectors or scalars.
@@ -16,9 +16,12 @@ from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from svmlab.svm.runtime.cpu import REGISTER_BYTES
+
 intrinsic: Any = extending.intrinsic  # It drops the first argument, which type checkers cannot see.
 
-BYTES = 256  # Eight 256-bit registers: enough work in flight to hide a multiply-add's latency.
+# Four registers hide a multiply-add's latency, and leave room for the exponential's own terms.
+BYTES = 4 * max(REGISTER_BYTES, 32)
 FUSE = ["contract"]
 
 
