@@ -81,6 +81,41 @@ def test_tile_of_integers_is_exact_at_the_extremes(name, columns, low, high):
     np.testing.assert_array_equal(base, truth.astype(np.float32))
 
 
+def blots(count, columns):
+    """Pixels on a black background: each row has a short run of its own, and one shared run."""
+    rng, places = np.random.default_rng(columns), np.arange(columns)
+    starts = rng.integers(-5, columns, (count, 1))
+    is_lit = ((starts <= places) & (places < starts + 6)) | (np.abs(places - 100) < 50)
+    return rng.integers(256, size=(count, columns)) * is_lit
+
+
+@needs_integers
+@pytest.mark.parametrize("columns", [401, 402, 784])
+@pytest.mark.parametrize("name", ["rbf", "poly"])
+def test_tile_that_leaves_out_its_gaps(name, columns):
+    X = blots(1500, columns)
+    X[6:18], X[20, -1], X[29, 0] = 0, 255, 255  # Empty tiles, and the first and last word alone.
+    exact = exact_matrix(Kernel(name, 1 / columns / 255**2), 1.0 * X)
+    assert exact.basis.layout.has_gaps
+    some = X[:71]
+    truth = -((some[:, None] - some) ** 2).sum(2) if name == "rbf" else some @ some.T
+    for matrix in (exact, exact.in_low_precision()):
+        base = np.empty((71, 71), matrix.dtype)
+        matrix.complete(base, np.arange(71), 0, ThreadPool(), base=True)
+        np.testing.assert_array_equal(base, truth.astype(matrix.dtype))
+
+
+@needs_integers
+@pytest.mark.parametrize("background", [0, -0.42])
+def test_a_background_of_any_shade_makes_gaps(background):
+    X = blots(1500, 784) / 78 + background
+    low = exact_matrix(Kernel("rbf", 0.01), X).in_low_precision()
+    assert low.arithmetic.lattice.has_gaps
+    assert_within_bound(low, X, np.arange(100))
+    noise = np.random.default_rng(0).integers(256, size=X.shape) / 78 + background
+    assert not exact_matrix(low.kernel, noise).in_low_precision().arithmetic.lattice.has_gaps
+
+
 @needs_integers
 @pytest.mark.parametrize(
     "form",

@@ -20,12 +20,14 @@ class Operand(NamedTuple):
     """words[rows], where each row of `words` has an offset.
 
     Rounded rows have a `scaling` as well: a factor for their dot products, and then an offset.
+    With `has_gaps`, each tile leaves out the words that are zero in all its rows.
     """
 
     words: NDArray
     offsets: NDArray
     rows: NDArray
     scaling: NDArray = np.empty((0, 2), np.float32)
+    has_gaps: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,9 @@ class DenseFloats:
         self, members: NDArray, rows: NDArray, formula: KernelFormula, to: Destination
     ) -> None:
         targets = Operand(*self.targets.dense(rows, self.dtype))
+        has_gaps = self.basis.layout.has_gaps
         for part in spans(len(members), self.basis.rows_at_a_time(self.dtype)):
-            basis = Operand(*self.basis.dense(members[part], self.dtype))
+            basis = Operand(*self.basis.dense(members[part], self.dtype), has_gaps=has_gaps)
             if len(rows) == 1 and 2 * len(basis.rows) > len(basis.words):
                 _multiply_one(basis, targets, self.basis.stretch, formula, to.rows(part))
             else:
@@ -75,7 +78,8 @@ def multiply(
     panels = simd.aligned((count, height * lanes), words.dtype)
     # A tile, a spare row, and each panel's two rows of scaling.
     out = simd.aligned((tile.ROWS + 1 + 2 * count, lanes), to.block.dtype)
-    _multiply(basis, targets, stretch, formula, to, panels, out, np.empty(lanes, np.int64))
+    picked, columns = np.empty(lanes, np.int64), np.arange(words.shape[1])
+    _multiply(basis, targets, stretch, formula, to, panels, out, picked, columns)
 
 
 @jit_lean
@@ -88,9 +92,10 @@ def _multiply(
     panels: NDArray,
     out: NDArray,
     picked: NDArray,
+    columns: NDArray,
 ) -> None:
-    (words, offsets, members, scaling), lanes, width = basis, len(picked), len(targets.rows)
-    factors = tile.ROWS + 1
+    words, offsets, members, scaling, has_gaps = basis
+    lanes, width, factors = len(picked), len(targets.rows), tile.ROWS + 1
     for left in range(0, width, len(panels) * lanes):
         count = min(len(panels), (width - left + lanes - 1) // lanes)
         for panel in range(count):
@@ -101,9 +106,10 @@ def _multiply(
                 out[factors + 2 * panel + 1, lane] = targets.scaling[picked[lane], 1]
         for top in range(0, len(members), tile.ROWS):
             _pick(members, top, picked, tile.ROWS)
+            used = columns[: _find_used(words, picked, columns) if has_gaps else len(columns)]
             for panel in range(count):
-                tile.multiply(words, picked, offsets, panels, panel * panels.shape[1], stretch, out)
-                first = left + panel * lanes
+                start, first = panel * panels.shape[1], left + panel * lanes
+                tile.multiply(words, picked, offsets, panels, start, stretch, out, used)
                 for r in range(min(tile.ROWS, len(members) - top)):
                     base = simd.load(out, r * lanes)
                     if len(scaling):
@@ -119,6 +125,23 @@ def _pick(rows: NDArray, first: int, picked: NDArray, count: int) -> None:
     """`count` rows from `first` on. Past the end, the last one stands in."""
     for k in range(count):
         picked[k] = rows[min(first + k, len(rows) - 1)]
+
+
+@jit_inline
+def _find_used(words: NDArray, rows: NDArray, columns: NDArray) -> int:
+    """Put first in `columns` those where a tile's rows are not all zero. Returns how many."""
+    a, b, c = words[rows[0]], words[rows[1]], words[rows[2]]
+    d, e, f = words[rows[3]], words[rows[4]], words[rows[5]]
+    for k in range(np.uint64(len(columns))):  # This loop vectorises, and the next cannot.
+        columns[k] = (
+            (a[k] != 0) | (b[k] != 0) | (c[k] != 0) | (d[k] != 0) | (e[k] != 0) | (f[k] != 0)
+        )
+    count = np.uint64(0)
+    for column in range(np.uint64(len(columns))):
+        step = np.uint64(columns[column])
+        columns[count] = column
+        count += step
+    return np.int64(count)
 
 
 @jit_inline

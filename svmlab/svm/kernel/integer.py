@@ -55,7 +55,9 @@ class Integers:
     def compute(
         self, members: NDArray, rows: NDArray, formula: KernelFormula, to: Destination
     ) -> None:
-        basis = Operand(self.basis.words, self.basis.row_offsets, members)
+        basis = Operand(
+            self.basis.words, self.basis.row_offsets, members, has_gaps=self.lattice.has_gaps
+        )
         targets = Operand(self.targets.words, self.targets.panel_offsets, rows)
         scaled = formula._replace(gamma=formula.gamma * self.lattice.step**2)
         multiply(basis, targets, self.stretch, scaled, to)

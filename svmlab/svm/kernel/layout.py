@@ -46,6 +46,11 @@ class RowLayout:
             bool(sparse), far_origin(X, least=WORTH_CENTRING) if distances else None, lattice
         )
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether the rows have the lattice's gaps as floats too."""
+        return bool(self.lattice and self.lattice.has_gaps and not self.lattice.zero)
+
 
 class Compressed(NamedTuple):
     """CSR rows, in one set of types so that their loops compile once for each precision."""

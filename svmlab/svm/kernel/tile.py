@@ -47,12 +47,21 @@ def _multiply_add(builder: Any, word: Any, total: Any, x: Any, z: Any) -> Any:
 
 @intrinsic
 def multiply(
-    typing: Any, words: Any, rows: Any, offsets: Any, panels: Any, at: Any, stretch: Any, out: Any
+    typing: Any,
+    words: Any,
+    rows: Any,
+    offsets: Any,
+    panels: Any,
+    at: Any,
+    stretch: Any,
+    out: Any,
+    columns: Any,
 ) -> Any:
     """out[r] = stretch · words[rows[r]] · panel + offsets[rows[r]] + the panel's own offsets.
 
     The panel starts at flat index `at`. Each of its strips is a row of offsets and then a row for
-    each word. Integer sums may wrap round on the way; the result is exact if it fits int32.
+    each word, of which only `columns` are multiplied. Integer sums may wrap round on the way; the
+    result is exact if it fits int32.
     """
     word = words.dtype
     lanes, strip = (size * 8 // word.bitwidth for size in (REGISTER_BYTES, STRIP_BYTES))
@@ -74,9 +83,13 @@ def multiply(
             places = (place(3, add(start, INT64(lanes * v))) for v in range(VECTORS))
             return [builder.load(each, align=4, typ=vector) for each in places]
 
-        depth = builder.extract_value(
-            context.make_array(words)(context, builder, arguments[0]).shape, 1
-        )
+        def extent(argument: int, axis: int) -> Any:
+            array = context.make_array(signature.args[argument])(
+                context, builder, arguments[argument]
+            )
+            return builder.extract_value(array.shape, axis)
+
+        depth = extent(0, 1)
         own = [builder.load(place(1, INT64(r)), typ=INT64) for r in range(ROWS)]
         factor = broadcast(builder, context.cast(builder, arguments[5], stretch, word), lanes)
         with cgutils.for_range(builder, INT64(BYTES // STRIP_BYTES)) as strips:
@@ -86,11 +99,14 @@ def multiply(
                 [cgutils.alloca_once_value(builder, vector(None)) for _ in range(VECTORS)]
                 for _ in own
             ]
-            with cgutils.for_range(builder, depth) as step:
-                columns = panel_row(add(start, times(add(step.index, INT64(1)), INT64(strip))))
+            with cgutils.for_range(builder, extent(7, 0)) as step:
+                column = builder.load(place(7, step.index), typ=INT64)
+                # Read again, or LLVM shifts it in place, last of all, and runs out of registers.
+                again = builder.load_atomic(place(7, step.index), "monotonic", 8, typ=INT64)
+                vectors = panel_row(add(start, times(add(again, INT64(1)), INT64(strip))))
                 for row, totals in zip(own, sums, strict=True):
-                    x = splat(0, add(times(row, depth), step.index))
-                    for total, z in zip(totals, columns, strict=True):
+                    x = splat(0, add(times(row, depth), column))
+                    for total, z in zip(totals, vectors, strict=True):
                         builder.store(
                             _multiply_add(builder, word, builder.load(total), x, z), total
                         )
@@ -106,7 +122,7 @@ def multiply(
                     corner = r * BYTES * 8 // word.bitwidth + v * lanes
                     builder.store(base, place(6, add(left, INT64(corner))), align=4)
 
-    return types.void(words, rows, offsets, panels, types.int64, stretch, out), generate
+    return types.void(words, rows, offsets, panels, types.int64, stretch, out, columns), generate
 
 
 @intrinsic
