@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs, make_classification, make_friedman1
+from sklearn.datasets import make_blobs, make_classification, make_friedman1, make_regression
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -87,6 +87,20 @@ def test_with_most_rows_in_the_support_each_value_is_computed_once(entries):
     X, y = make_classification(3000, 300, n_informative=30, flip_y=0.4, random_state=0)
     svm.SVC(C=10).fit(X, y)
     assert entries[4] < 0.6 * len(y) ** 2
+
+
+def test_a_loose_sample_foretells_a_regressions_support(entries):
+    X, y = make_friedman1(5000, 300, noise=0.5, random_state=0)
+    model = svm.SVR(C=10, epsilon=1.5).fit(X, y)
+    assert len(model.support_) > 0.55 * len(y)
+    assert entries[4] < 0.6 * len(y) ** 2
+
+
+def test_few_gradients_of_an_indefinite_kernel_need_float64(entries, judge):
+    X, y = make_regression(4000, 60, noise=10, random_state=0)
+    model = svm.SVR(kernel="sigmoid", gamma=0.1, C=1000).fit(X, y / y.std())
+    assert 0 < entries[8] < 0.2 * len(y) ** 2
+    assert judge(model, X, y / y.std()).violation.max() <= model.tol
 
 
 def test_many_free_variables_need_few_passes(entries):

@@ -36,7 +36,9 @@ class KernelMatrix(Protocol):
 
     @property
     def scales(self) -> NDArray:
-        """s, such that K(x, z) is typically off by `dtype`'s epsilon · s(x) · s(z)."""
+        """s, such that K(x, z) is typically off by `dtype`'s epsilon · s(x) · s(z).
+
+        |K(x, z)| ≤ s(x) · s(z) too, except in the user's own matrix, where nothing is shrunk."""
 
     @property
     def error_bound(self) -> float:

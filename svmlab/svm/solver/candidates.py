@@ -35,6 +35,13 @@ def shrinkable(clearances: NDArray, violation: float) -> NDArray | None:
     return far if np.count_nonzero(far) > FEWEST_SHRUNK * len(far) else None
 
 
+def support_share(variables: Variables, copies: int) -> float:
+    """Of the rows, once a loose solution is refined. About half of its violators will join."""
+    is_support, margins = variables.beta != 0, clearances(variables)
+    may_join = is_support if margins is None else is_support | (margins < 0)
+    return float(np.reshape([is_support, may_join], (-1, copies)).any(axis=1).mean())
+
+
 def fewest(count: Any) -> Any:
     """Of `count` variables. With fewer candidates, a round's bookkeeping would outweigh them."""
     return np.clip(count // 3, FEWEST // 2, FEWEST)

@@ -245,8 +245,9 @@ class Decomposition:
         free = int(np.count_nonzero(kkt.free_mask(active_set.all)))
         self._expected = max(self._expected, min(GROWTH * free, capacity))
         rows, is_last = qp.rows[:: qp.copies], self._samples.remaining == 1
-        is_crowded = GROWTH * np.count_nonzero(qp.by_row(active_set.all.beta)) > CROWDED * len(rows)
-        if is_last and is_crowded and self._is_expensive and len(rows) <= capacity:
+        sample = active_set.select(np.flatnonzero(self._samples.current))
+        is_crowded = is_last and candidates.support_share(sample, qp.copies) > CROWDED
+        if is_crowded and self._is_expensive and len(rows) <= capacity:
             if self.is_coarse and (low := self.matrices.low):  # A correction would redo most of it.
                 whole = low.gram_cache(self.limits.memory, active_set.pool).hold(rows)
                 self.refine(whole, self.error_bounds())

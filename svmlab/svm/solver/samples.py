@@ -25,6 +25,7 @@ class Samples:
     def __init__(self, active_set: ActiveSet, shrinking: bool) -> None:
         qp, beta = active_set.qp, active_set.all.beta
         self._active_set, self._larger = active_set, []
+        self._target_range = np.ptp(qp.linear)
         self.current: NDArray = np.ones(len(beta), bool)
         rows, share = len(beta) // qp.copies, 1 / GROWTH
         if shrinking and np.array_equal(beta, qp.start):
@@ -46,8 +47,8 @@ class Samples:
         if not self.remaining:
             return 0.0
         # With no targets in q, the gradients are the decision values.
-        qp, gradient = self._active_set.qp, self._active_set.all.gradient
-        return LOOSELY * float(np.ptp(qp.linear) or 3 * gradient[self.current].std())
+        gradient = self._active_set.all.gradient
+        return LOOSELY * float(self._target_range or 3 * gradient[self.current].std())
 
     def grow(self) -> float:
         """Take the next sample. Returns how far the objective fell."""

@@ -4,6 +4,7 @@ Most variables sit at a bound far from the margin, and keeping their gradients c
 most of the work. So they are shrunk: left out until further notice. Meanwhile w = Σ βφ(x) moves,
 and by Cauchy-Schwarz a gradient drifts by at most ‖Δw‖·‖φ(x)‖. LIBSVM unshrinks every variable
 to verify a solution. Here only one that could have drifted into a violation is computed again.
+An indefinite kernel has no φ, but |K(x, z)| ≤ s(x)·s(z) bounds the drift by s(x) · Σ|Δβ|s.
 """
 
 from dataclasses import dataclass
@@ -23,11 +24,12 @@ UNBOUNDED = 1e300
 
 @dataclass
 class ShrunkSet:
-    """Variables that were shrunk together, with β as it was (None if rounding spoilt them)."""
+    """Variables that were shrunk together, with β as it was."""
 
     members: NDArray
-    beta: NDArray | None
+    beta: NDArray
     path_length: float
+    is_spoilt: bool = False  # By rounding, so that their gradients must be computed afresh.
 
 
 class Known(NamedTuple):
@@ -127,7 +129,7 @@ class ActiveSet:
                 continue
             self.is_active[members] = True
             self._rounding[members] = 0
-            if shrunk_set.beta is not None:
+            if not shrunk_set.is_spoilt:
                 move = beta - shrunk_set.beta
                 if np.count_nonzero(move) < len(support) or self._reference:
                     gradient[members] += self.product(move, members)
@@ -145,9 +147,12 @@ class ActiveSet:
         rows, radii = self.qp.rows, self.reference.radii
         slack = self._rounding.copy()
         for shrunk_set in self.shrunk:
-            members, distance = shrunk_set.members, self.path_length - shrunk_set.path_length
-            if distance > 0:
-                slack[members] += UNBOUNDED if radii is None else distance * radii[rows[members]]
+            members = shrunk_set.members
+            if radii is None:
+                distance = np.abs(self.all.beta - shrunk_set.beta) @ self.scales
+                slack[members] += distance * self.scales[members]
+            else:
+                slack[members] += (self.path_length - shrunk_set.path_length) * radii[rows[members]]
         return slack
 
     def doubtful(self) -> NDArray:
@@ -165,7 +170,7 @@ class ActiveSet:
         computed afresh on `reference`, if it is unshrunk."""
         self.shrink(self.active)
         for shrunk_set in self.shrunk:
-            shrunk_set.beta = None
+            shrunk_set.is_spoilt = True
         self._rounding += rounding
         self._reference = None if reference is self.matrix else reference
         self.corrected_at = self.all.beta.copy()

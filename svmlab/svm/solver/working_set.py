@@ -50,7 +50,7 @@ def fill_up(
     variables: Variables, rows: NDArray, chosen: NDArray, is_cached: NDArray, size: int
 ) -> NDArray:
     """A mask of the variables on `size` rows: the `chosen` ones', and then those that cost no new
-    kernel values, the furthest from the margin first."""
+    kernel values, those furthest from their group's mean gradient first."""
     priority = is_cached.astype(int)
     priority[chosen] = 2
     order = rows[np.lexsort((_deviations(variables.gradient, variables.group), priority))[::-1]]
