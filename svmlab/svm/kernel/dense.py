@@ -141,7 +141,7 @@ def _find_used(words: NDArray, rows: NDArray, columns: NDArray) -> int:
         step = np.uint64(columns[column])
         columns[count] = column
         count += step
-    return np.int64(count)
+    return int(count)
 
 
 @jit_inline
