@@ -1,6 +1,7 @@
 # Every target sets up what it needs in $(VENV), at the versions in constraints.txt.
-PREFERRED := python$(shell cat .python-version)
-PYTHON ?= $(if $(shell command -v $(PREFERRED)),$(PREFERRED),python3)
+# The first that runs. A version manager has commands for Pythons that it lacks.
+PYTHON ?= $(shell for name in python$$(cat .python-version) python3.15 python3; \
+	do $$name -V >/dev/null 2>&1 && break; done; echo $$name)
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
@@ -43,7 +44,7 @@ clean:  ## Remove the environment; results stay
 setup: $(VENV)/.ready
 
 $(VENV)/.ready: pyproject.toml constraints.txt .python-version
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "svmlab needs Python 3.14 or later. Name one: make PYTHON=python3.14")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "svmlab needs Python 3.14 or later. Name one: make PYTHON=/path/to/python3.15")'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable '.[dev]'
 	$(BIN)/python -m compileall -q svmlab

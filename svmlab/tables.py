@@ -114,7 +114,7 @@ class Figure:
 
     name: str
     caption: str
-    draw: Callable[[], Drawing]
+    draw: Callable[[], "Drawing"]  # noqa: UP037 (or inspect.signature fails)
 
 
 @dataclass

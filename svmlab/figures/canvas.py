@@ -1,5 +1,7 @@
 """Setting panels side by side, with their titles and legends."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field

@@ -1,5 +1,7 @@
 """Quantities against each other: lines, bars, dots and residuals."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal

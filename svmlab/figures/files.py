@@ -1,5 +1,7 @@
 """A figure as files: a PNG that fills a slide, and SVG or PDF on request."""
 
+from __future__ import annotations
+
 import io
 import math
 from collections import defaultdict

@@ -1,5 +1,7 @@
 """Pictures made of cells: heat maps, confusion matrices and galleries."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field

@@ -1,5 +1,7 @@
 """Colours, marks and text, shared by every panel."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

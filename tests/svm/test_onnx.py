@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
+from sklearn.ensemble import VotingClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -108,6 +109,14 @@ def test_wrappers_convert_once_we_are_registered(wrapper, y):
     labels, found = run(skl2onnx.to_onnx(wrapper, X[:1], options={"zipmap": False}), X)
     assert found == pytest.approx(wrapper.predict_proba(X), abs=1e-4)
     assert (labels.ravel() == wrapper.classes_[found.argmax(axis=1)]).all()
+
+
+def test_a_model_with_probabilities_may_vote_beside_a_calibrated_one():
+    svm.register_onnx()
+    voters = [("own", svm.SVC(probability=True)), ("wrapped", CalibratedClassifierCV(svm.SVC()))]
+    vote = VotingClassifier(voters, voting="soft", flatten_transform=False).fit(X, CODES)
+    _, found = run(skl2onnx.to_onnx(vote, X[:1], options={id(vote): {"zipmap": False}}), X)
+    assert found == pytest.approx(vote.predict_proba(X), abs=1e-4)
 
 
 def test_a_model_that_is_calibrated_twice_is_refused():

@@ -158,8 +158,12 @@ def _check_calibrated_once(model: Any, scope: Any) -> None:
     calibrator its decision values."""
     from sklearn.calibration import CalibratedClassifierCV
 
-    wrappers = (operator.raw_operator for operator in scope.operators.values())
-    if _has_probabilities(model) and any(isinstance(w, CalibratedClassifierCV) for w in wrappers):
+    calibrated = [
+        operator.raw_operator.calibrated_classifiers_[0].estimator
+        for operator in scope.operators.values()
+        if isinstance(operator.raw_operator, CalibratedClassifierCV)
+    ]
+    if _has_probabilities(model) and any(hasattr(each, "predict_proba") for each in calibrated):
         raise ValueError(
             "skl2onnx gives wrong probabilities for CalibratedClassifierCV around a model that has "
             "its own. Set probability=False, or convert the model without the wrapper."

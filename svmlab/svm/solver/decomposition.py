@@ -15,7 +15,7 @@ from svmlab.svm.solver import candidates, precision, rescaling, working_set
 from svmlab.svm.solver.best import BestModel
 from svmlab.svm.solver.momentum import Momentum
 from svmlab.svm.solver.samples import GROWTH, Samples
-from svmlab.svm.solver.shrinking import UNBOUNDED, ActiveSet
+from svmlab.svm.solver.shrinking import ActiveSet
 from svmlab.svm.solver.smo import LARGEST_SIZE, SMO
 
 Reporter = Callable[[int, float, float], None]
@@ -26,6 +26,7 @@ LOOSELY = 0.1
 # Or to this share of the goal, since the next part's steps will disturb it.
 BEYOND = 0.5
 STALL_ROUNDS = 30
+UNBOUNDED = 1e300
 CORRECTABLE = 30  # Times tol: the largest typical error that a correction or two can mend.
 OBJECTIVE_ERROR = 0.01  # Times tol: a relative bound, and some ten times the error to expect.
 BUDGET_STEPS = 100  # For each variable, in a QP with a budget.

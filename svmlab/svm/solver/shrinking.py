@@ -19,8 +19,6 @@ from svmlab.svm.problem.kkt import Variables, extremes
 from svmlab.svm.problem.qp import QP
 from svmlab.svm.runtime.threads import ThreadPool
 
-UNBOUNDED = 1e300
-
 
 @dataclass
 class ShrunkSet:
