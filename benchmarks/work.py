@@ -75,18 +75,21 @@ def _dual(model, X, y):
         )
         return sum(blocks) @ beta / 2
 
-    if kind == "SVC":
-        labels, total = np.searchsorted(model.classes_, y[support]), np.abs(coefficients).sum()
+    if is_classifier(model):
+        labels, total = np.searchsorted(model.classes_, y[support]), 0
         if len(model.classes_) > 20:
             return None
         for first, second in combinations(range(len(model.classes_)), 2):
             ours, theirs = labels == first, labels == second
             beta = np.concatenate([coefficients[second - 1, ours], coefficients[first, theirs]])
+            if kind == "SVC":
+                total += np.abs(beta).sum()
+            else:  # On LIBSVM's scale, where Σα = νn.
+                count = np.isin(y, model.classes_[[first, second]]).sum()
+                beta *= model.nu * count / np.abs(beta).sum()
             total -= half_norm(np.concatenate([support[ours], support[theirs]]), beta)
         return total
     beta = coefficients[0]
-    if kind == "NuSVC":  # On LIBSVM's scale, where Σα = νn.
-        beta = beta * model.nu * len(y) / np.abs(beta).sum()
     linear = beta @ y[support] if is_regressor(model) else 0
     tube = model.epsilon * np.abs(beta).sum() if kind == "SVR" else 0
     return linear - tube - half_norm(support, beta)
