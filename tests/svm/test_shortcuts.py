@@ -96,6 +96,12 @@ def test_a_loose_sample_foretells_a_regressions_support(entries):
     assert entries[4] < 0.6 * len(y) ** 2
 
 
+def test_a_linear_kernel_stores_no_whole_matrix(entries):
+    X, y = make_classification(6000, 40, flip_y=0.2, random_state=0)
+    svm.NuSVC(kernel="linear", nu=0.7, cache_size=2000).fit(X, y)
+    assert entries.total() < 0.3 * len(y) ** 2
+
+
 def test_few_gradients_of_an_indefinite_kernel_need_float64(entries, judge):
     X, y = make_regression(4000, 60, noise=10, random_state=0)
     model = svm.SVR(kernel="sigmoid", gamma=0.1, C=1000).fit(X, y / y.std())

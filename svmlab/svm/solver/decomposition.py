@@ -248,7 +248,10 @@ class Decomposition:
         rows, is_last = qp.rows[:: qp.copies], self._samples.remaining == 1
         sample = active_set.select(np.flatnonzero(self._samples.current))
         is_crowded = is_last and candidates.support_share(sample, qp.copies) > CROWDED
-        if is_crowded and self._is_expensive and len(rows) <= capacity:
+        # Never with a linear kernel, whose products go through w.
+        count = len(rows)
+        saves = active_set.matrix.product_cost(count, count) > costs.COPIED_ENTRY * count**2
+        if is_crowded and saves and count <= capacity:
             if self.is_coarse and (low := self.matrices.low):  # A correction would redo most of it.
                 whole = low.gram_cache(self.limits.memory, active_set.pool).hold(rows)
                 self.refine(whole, self.error_bounds())
