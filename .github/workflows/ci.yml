@@ -27,8 +27,8 @@ jobs:
     steps:
       - if: runner.os == 'Windows'
         run: choco install make --no-progress
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
           cache: pip
